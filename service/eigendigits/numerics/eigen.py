@@ -1,0 +1,156 @@
+"""Eigensolvers. Each returns eigenvalues, largest first, and unit eigenvectors as columns."""
+
+import warnings
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from eigendigits.arrays import Array, Floats
+from eigendigits.errors import EigenDigitsWarning
+from eigendigits.numerics.kernels import kernel
+from eigendigits.numerics.threads import map_threads, spans
+
+
+class Spectrum(NamedTuple):
+    values: Floats
+    vectors: Floats
+
+
+def covariance_matrix(rows: Array, mean: Floats) -> Floats:
+    """Return C = Σ (x − Ψ)ᵀ (x − Ψ) / M, a chunk of rows at a time."""
+    # Single precision is twice as fast, and enough within a chunk of centred rows.
+    centre = mean.astype(np.float32 if len(rows) > 4096 else np.float64)
+
+    def scatter(span: slice) -> Floats:
+        centred: Floats = rows[span] - centre
+        return centred.T @ centred
+
+    total = np.zeros((len(mean), len(mean)))
+    for part in map_threads(scatter, spans(len(rows), max(4096, 4 * len(mean)))):
+        total += part
+    return total / len(rows)
+
+
+def symmetric(matrix: Floats) -> Spectrum:
+    """Solve a symmetric matrix in full, with LAPACK."""
+    values, vectors = np.linalg.eigh(matrix)
+    return Spectrum(values[::-1], vectors[:, ::-1])
+
+
+def through_gram(rows: Array, mean: Floats, keep: Callable[[Floats], int]) -> Spectrum:
+    """Solve the covariance AᵀA / M through the M×M matrix AAᵀ / M: u = Aᵀv / ‖Aᵀv‖.
+
+    `keep` is given all the eigenvalues and says how many are wanted.
+    """
+    centred = rows - mean
+    values, vectors = symmetric(centred @ centred.T / len(rows))
+    count = keep(values)
+    lifted = centred.T @ vectors[:, :count]
+    return Spectrum(values[:count], lifted / np.linalg.norm(lifted, axis=0))
+
+
+def power_iteration(
+    apply: Callable[[Floats], Floats],
+    size: int,
+    enough: Callable[[Floats], bool],
+    rng: Generator,
+    *,
+    tolerance: float,
+    iterations: int,
+) -> Spectrum:
+    """Solve the positive semi-definite operator `apply`, a vector at a time, until `enough`.
+
+    Each vector repeats v ← Av / ‖Av‖, kept orthogonal to those found (deflation), until
+    ‖Av − λv‖ ≤ tolerance × λ₁. A warning names those that `iterations` did not settle.
+    """
+    values, found = np.empty(0), np.empty((0, size))
+    unsettled = {}
+    while len(values) < size and not (len(values) and enough(values)):
+        image = rng.standard_normal(size)
+        image -= found.T @ (found @ image)
+        for _ in range(iterations):
+            vector = image / np.linalg.norm(image)
+            image = apply(vector)
+            image -= found.T @ (found @ image)
+            value = vector @ image
+            residual = np.linalg.norm(image - value * vector)
+            if residual <= tolerance * values.max(initial=value):
+                break
+        else:
+            unsettled[len(values) + 1] = residual / values.max(initial=value)
+        values, found = np.append(values, value), np.vstack([found, vector])
+    if unsettled:
+        warnings.warn(
+            f"the power method did not converge in {iterations} iterations for eigenvector "
+            f"{', '.join(map(str, unsettled))} (residual up to {max(unsettled.values()):.1e}); "
+            "allow more iterations or choose another solver",
+            EigenDigitsWarning,
+            stacklevel=2,
+        )
+    order = np.argsort(-values, kind="stable")
+    return Spectrum(values[order], found[order].T)
+
+
+def incremental(rows: Array, mean: Floats, count: int, rng: Generator, passes: int) -> Spectrum:
+    """Learn the leading eigenvectors a sample at a time, never holding the covariance."""
+    centre = mean.astype(np.float32)
+
+    def variances(vectors: Floats) -> Floats:
+        chunks = (((rows[span] - centre) @ vectors.T) for span in spans(len(rows), 2048))
+        return np.sum([np.square(chunk, dtype=float).sum(0) for chunk in chunks], 0) / len(rows)
+
+    vectors = np.linalg.qr(rng.standard_normal((len(mean), count)))[0].T.astype(np.float32, "C")
+    values = variances(vectors).astype(np.float32)
+    for turn in range(passes):
+        before = vectors.copy()
+        order = rng.permutation(len(rows))
+        for span in spans(len(rows), 2048):
+            seen = turn * len(rows) + span.start
+            samples = (rows[order[span]] - centre).astype(np.float32)
+            _oja(samples, vectors, values, seen, passes * len(rows))
+    if (agreement := np.abs((before * vectors).sum(axis=1)).min()) < 0.98:
+        warnings.warn(
+            f"the incremental solver did not converge in {passes} passes (the last one turned a "
+            f"component to cosine {agreement:.2f}); allow more passes or choose another solver",
+            EigenDigitsWarning,
+            stacklevel=2,
+        )
+    basis = np.linalg.qr(vectors.T.astype(float))[0]
+    spread = variances(basis.T)
+    order = np.argsort(-spread, kind="stable")
+    return Spectrum(spread[order], basis[:, order])
+
+
+@kernel
+def _oja(samples: Floats, vectors: Floats, values: Floats, seen: int, total: int) -> None:
+    """Oja's rule, u ← u + η y x and back to unit length, where y = u·x; then x ← x − y u.
+
+    The rate η is inverse to the running variance of y, and falls to nothing by the last sample.
+    """
+    for n in range(len(samples)):
+        x = samples[n]
+        rate = min(0.02, 60 / (seen + n + 1)) * (1 - (seen + n) / total)
+        for k in range(len(vectors)):
+            u = vectors[k]
+            y, length = np.float32(0), np.float32(0)
+            for i in range(len(x)):
+                y += u[i] * x[i]
+                length += u[i] * u[i]
+            shrink = np.float32(1 / np.sqrt(length))
+            y *= shrink
+            values[k] += 0.01 * (y * y - values[k])
+            step = np.float32(rate * y / max(values[k], 1e-30))
+            for i in range(len(x)):
+                unit = u[i] * shrink
+                x[i] -= y * unit
+                u[i] = unit + step * x[i]
+
+
+def fix_signs(vectors: Floats) -> Floats:
+    """Make the first non-zero entry of each column positive; rounding noise counts as zero."""
+    cleaned = np.where(np.abs(vectors) < 1e-10, 0, vectors)
+    first = (cleaned != 0).argmax(axis=0)
+    signed: Floats = cleaned * np.sign(cleaned[first, np.arange(cleaned.shape[1])])
+    return signed

@@ -1,0 +1,151 @@
+"""Short float32 vectors that live in registers, for use inside kernels.
+
+Numba vectorises plain loops, but keeps their running sums in memory. A `Lanes` value is an LLVM
+vector instead: it adds, subtracts and multiplies like a number, and LLVM maps it onto whatever
+registers the CPU has. Loads and stores are not bounds-checked, so rows are padded to `LANES`.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+from eigendigits.arrays import Array, Floats
+from eigendigits.numerics.kernels import inlined
+
+LANES = 32
+FEW_LANES = 8
+
+Lanes: TypeAlias = Any
+
+
+class _LanesType(types.Type):  # type: ignore[misc]
+    def __init__(self, width: int) -> None:
+        super().__init__(f"Lanes{width}")
+        self.width = width
+
+
+class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, lanes: _LanesType) -> None:
+        super().__init__(manager, lanes, ir.VectorType(ir.FloatType(), lanes.width))
+
+
+register_model(_LanesType)(_LanesModel)
+
+
+def _address(context: Any, builder: Any, kinds: Any, values: Any, width: int) -> Any:
+    """Point at `width` floats of the array values[0], from the index tuple values[1]."""
+    array = context.make_array(kinds[0])(context, builder, values[0])
+    index = [
+        context.cast(builder, value, kind, types.intp)
+        for value, kind in zip(cgutils.unpack_tuple(builder, values[1]), kinds[1], strict=True)
+    ]
+    pointer = cgutils.get_item_pointer(context, builder, kinds[0], array, index)
+    return builder.bitcast(pointer, ir.VectorType(ir.FloatType(), width).as_pointer())
+
+
+def _widen(context: Any, builder: Any, value: Any, kind: Any, width: int) -> Any:
+    """Repeat a number in every lane; leave lanes as they are."""
+    if isinstance(kind, _LanesType):
+        return value
+    number = context.cast(builder, value, kind, types.float32)
+    empty = ir.VectorType(ir.FloatType(), width)(ir.Undefined)
+    first = builder.insert_element(empty, number, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, empty, ir.VectorType(ir.IntType(32), width)(None))
+
+
+def _is_float_rows(array: Any) -> bool:
+    return bool(array.dtype == types.float32 and array.layout == "C")
+
+
+def _loader(width: int) -> Any:
+    def load(_: Any, array: Any, index: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            return builder.load(_address(context, builder, signature.args, values, width), align=4)
+
+        return (_LanesType(width)(array, index), generate) if _is_float_rows(array) else None
+
+    return intrinsic(load)
+
+
+def _store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _address(context, builder, signature.args, values, lanes.width)
+        builder.store(values[2], address, align=4)
+
+    return (types.void(array, index, lanes), generate) if _is_float_rows(array) else None
+
+
+def _zeros(_: Any) -> Any:
+    return _LanesType(LANES)(), lambda *_: ir.VectorType(ir.FloatType(), LANES)(None)
+
+
+def _lanewise(instruction: Callable[[Any, Any, Any], Any], result: Any = None) -> Any:
+    """Make a function of lanes and lanes, or lanes and a number, from LLVM instructions."""
+
+    def apply(_: Any, left: Any, right: Any) -> Any:
+        lanes = left if isinstance(left, _LanesType) else right
+
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            pairs = zip(values, signature.args, strict=True)
+            return instruction(builder, *(_widen(context, builder, *p, lanes.width) for p in pairs))
+
+        return (result or lanes)(left, right), generate
+
+    return intrinsic(apply)
+
+
+def _define_operator(symbols: list[Any], instruction: str) -> None:
+    apply = _lanewise(lambda build, a, b: getattr(build, instruction)(a, b, flags=["contract"]))
+
+    def choose(left, right):  # type: ignore[no-untyped-def]  # Numba compares it with the lambda
+        if isinstance(left, _LanesType) or isinstance(right, _LanesType):
+            return lambda left, right: apply(left, right)
+        return None
+
+    for symbol in symbols:
+        overload(symbol)(choose)
+
+
+def _any_at_most(builder: Any, lanes: Any, bound: Any) -> Any:
+    bits = ir.IntType(lanes.type.count)
+    mask = builder.bitcast(builder.fcmp_ordered("<=", lanes, bound), bits)
+    return builder.icmp_unsigned("!=", mask, bits(0))
+
+
+_define_operator([operator.add, operator.iadd], "fadd")
+_define_operator([operator.sub, operator.isub], "fsub")
+_define_operator([operator.mul], "fmul")
+
+load: Callable[[Array, tuple[int, ...]], Lanes] = _loader(LANES)
+load_few: Callable[[Array, tuple[int, ...]], Lanes] = _loader(FEW_LANES)
+store: Callable[[Array, tuple[int, ...], Lanes], None] = intrinsic(_store)
+zeros: Callable[[], Lanes] = intrinsic(_zeros)
+any_at_most: Callable[[Lanes, Any], bool] = _lanewise(_any_at_most, types.boolean)
+maximum: Callable[[Lanes, Any], Lanes] = _lanewise(
+    lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b)
+)
+
+
+@inlined
+def padded(count: int) -> int:
+    """Round up to whole lanes."""
+    return (count + LANES - 1) // LANES * LANES
+
+
+def to_panels(rows: Array, filler: float = 0.0) -> Floats:
+    """Regroup (N, D) as (⌈N / LANES⌉, D, LANES): one load gives a coordinate of LANES rows."""
+    count, width = rows.shape
+    filled = np.full((-(-count // LANES) * LANES, width), filler, np.float32)
+    filled[:count] = rows
+    # A load that straddles two cache lines costs double, and NumPy aligns to less than a line.
+    spare = np.empty(filled.size + 16, np.float32)
+    start = -spare.ctypes.data % 64 // 4
+    panels = spare[start : start + filled.size].reshape(-1, width, LANES)
+    panels[:] = filled.reshape(-1, LANES, width).transpose(0, 2, 1)
+    return panels

@@ -1,0 +1,141 @@
+"""The kernels of the local vote: an early answer from centres, else a kernel ridge fit nearby."""
+
+import numpy as np
+
+from eigendigits.arrays import Array, Floats, Ints
+from eigendigits.numerics.kernels import kernel
+from eigendigits.numerics.lanes import LANES, load, padded, store
+from eigendigits.numerics.products import squared_distances
+from eigendigits.numerics.search import keep_nearest
+
+
+@kernel
+def scan(query: Floats, codes: Array, start: int, stop: int, rows: Ints, distances: Floats) -> None:
+    """Offer codes[start:stop] to the sorted lists of the query's nearest rows."""
+    cell = codes[start:stop]
+    for n in range(len(cell)):
+        distance = np.float32(0)
+        for i in range(len(query)):
+            gap = query[i] - np.float32(cell[n, i])
+            distance += gap * gap
+        if distance < distances[-1]:
+            keep_nearest(rows, distances, start + n, distance)
+
+
+@kernel
+def _nearby(
+    query: Floats, to_cells: Floats, codes: Array, starts: Ints, count: int, probes: int
+) -> tuple[Ints, Floats]:
+    """Find the nearest codes in the `probes` nearest cells, and among those past the last cell."""
+    cells = np.zeros(min(probes, len(starts) - 1), np.int64)
+    cell_distances = np.full(len(cells), np.inf, np.float32)
+    for cell in range(len(starts) - 1):
+        if to_cells[cell] < cell_distances[-1]:
+            keep_nearest(cells, cell_distances, cell, to_cells[cell])
+
+    rows = np.zeros(count, np.int64)
+    distances = np.full(count, np.inf, np.float32)
+    for cell in cells:
+        scan(query, codes, starts[cell], starts[cell + 1], rows, distances)
+    scan(query, codes, starts[-1], len(codes), rows, distances)
+    while count > 1 and distances[count - 1] == np.inf:
+        count -= 1
+    return rows[:count], distances[:count]
+
+
+@kernel
+def _similarity(squared: Floats, gamma: float) -> None:
+    """Turn d² into (1 + γ d² / 16)⁻¹⁶, in place: nearly exp(−γ d²), and it vectorises."""
+    scale = np.float32(gamma / 16)
+    for i in range(len(squared)):
+        value = np.float32(1) / (np.float32(1) + scale * min(squared[i], np.float32(100) / scale))
+        for _ in range(4):
+            value *= value
+        squared[i] = value
+
+
+@kernel
+def _solve(matrix: Floats, target: Floats) -> None:
+    """Overwrite b with x such that A x = b, for positive definite A, by Gaussian elimination."""
+    size = len(target)
+    for pivot in range(size):
+        inverse = np.float32(1) / matrix[pivot, pivot]
+        for row in range(pivot + 1, size):
+            factor = matrix[pivot, row] * inverse
+            target[row] -= factor * target[pivot]
+            for j in range(row - row % LANES, size, LANES):
+                store(matrix, (row, j), load(matrix, (row, j)) - load(matrix, (pivot, j)) * factor)
+    for row in range(size - 1, -1, -1):
+        known, weights = target[row + 1 :], matrix[row, row + 1 :]
+        total = np.float32(0)
+        for j in range(len(known)):
+            total += weights[j] * known[j]
+        target[row] = (target[row] - total) / matrix[row, row]
+
+
+@kernel
+def _ridge_weights(
+    query: Floats, codes: Array, rows: Ints, distances: Floats, gamma: float, ridge: float
+) -> Floats:
+    """Solve (K + λ I) a = k, with K the kernel among the rows and k that from the query."""
+    count, depth = len(rows), len(query)
+    offsets = np.empty((count, depth), np.float32)
+    panels = np.zeros((padded(count) // LANES, depth, LANES), np.float32)
+    for n in range(count):
+        code, panel, lane = codes[rows[n]], panels[n // LANES], np.uint64(n % LANES)
+        for i in range(depth):
+            offsets[n, i] = np.float32(code[i]) - query[i]
+        for i in range(depth):
+            panel[i, lane] = offsets[n, i]
+
+    matrix = squared_distances(offsets, panels, distances)
+    _similarity(matrix.reshape(-1), gamma)
+    for n in range(count):
+        matrix[n, n] = 1 + ridge
+    _similarity(distances, gamma)
+    _solve(matrix, distances)
+    return distances
+
+
+@kernel
+def vote(
+    features: Floats,
+    centres: tuple[Floats, Floats, Ints],
+    prototypes: tuple[Array, Ints, Ints],
+    counts: tuple[int, int, int],
+    numbers: tuple[float, float, float, float],
+) -> tuple[Floats, Floats]:
+    """Return each class's score, and the squared distance to the nearest centre."""
+    centre_panels, centre_norms, centre_labels = centres
+    codes, labels, starts = prototypes
+    classes, neighbours, probes = counts
+    step, gamma, ridge, early = numbers
+
+    to_centres = squared_distances(features, centre_panels, centre_norms)
+    scores = np.empty((len(features), classes), np.float32)
+    nearest = np.empty(len(features), np.float32)
+    to_class = np.empty(classes, np.float32)
+    for n in range(len(features)):
+        to_class[:] = np.inf
+        for c in range(len(centre_labels)):
+            label = np.uint64(centre_labels[c])
+            if to_centres[n, c] < to_class[label]:
+                to_class[label] = to_centres[n, c]
+        best, second = np.inf, np.inf
+        for distance in to_class:
+            best, second = min(best, distance), min(second, max(best, distance))
+        nearest[n] = best
+
+        if best < early * second:
+            # A lead that just earns the early answer counts as much as a unanimous vote.
+            for label in range(classes):
+                scores[n, label] = (best + 1e-9) / (to_class[label] + 1e-9) / (1 - early)
+            continue
+        query = features[n] / np.float32(step)
+        rows, distances = _nearby(query, to_centres[n], codes, starts, neighbours, probes)
+        weights = _ridge_weights(query, codes, rows, distances, gamma * step * step, ridge)
+        for label in range(classes):
+            scores[n, label] = 1e-4 * best / (to_class[label] + 1e-9)  # orders those with no vote
+        for i in range(len(rows)):
+            scores[n, labels[rows[i]]] += weights[i]
+    return scores, nearest

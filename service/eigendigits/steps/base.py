@@ -1,0 +1,30 @@
+"""The interface of a step."""
+
+from abc import abstractmethod
+from typing import ClassVar, Self
+
+from numpy.random import Generator
+
+from eigendigits.arrays import Array, Floats, Ints
+from eigendigits.parts import Part
+
+
+class Step(Part):
+    """Turns a batch of images (N, H, W) or vectors (N, D) into another, row by row."""
+
+    needs_images: ClassVar[bool] = False
+    """Whether it must come before any step that gives vectors."""
+    gives_vectors: ClassVar[bool] = False
+    """Whether its output has lost the rows and columns."""
+
+    def fit(self, batch: Array, labels: Ints, rng: Generator) -> Self:
+        """Return a copy that has learned what it needs from the training data."""
+        return self
+
+    @abstractmethod
+    def transform(self, batch: Array) -> Floats:
+        """Return the batch after this step, as float32."""
+
+    def transform_with_loss(self, batch: Array) -> tuple[Floats, Floats | None]:
+        """Also return the squared length that each row loses, if the step is a projection."""
+        return self.transform(batch), None

@@ -1,0 +1,90 @@
+"""A vote among the k nearest training images."""
+
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+from numpy.random import Generator
+from pydantic import Field, model_validator
+
+from eigendigits.arrays import Floats, Ints, as_rows
+from eigendigits.classifiers.base import Classifier, Verdict, closeness
+from eigendigits.classifiers.scores import led_by
+from eigendigits.numerics import minkowski
+from eigendigits.numerics.lanes import to_panels
+from eigendigits.numerics.products import squared_norms, unit_rows
+from eigendigits.numerics.search import SearchIndex
+
+_WITNESSES = 8  # neighbours past the k voters, which show how near the other classes come
+
+
+class Knn(Classifier):
+    """The k nearest prototypes vote, equally or by 1 / distance.
+
+    A tie goes to the nearest of the tied classes. A taught prototype, when nearest, decides alone.
+    """
+
+    name = "knn"
+
+    k: int = Field(1, ge=1, le=1000)
+    metric: Literal["euclidean", "manhattan", "chebyshev", "minkowski", "cosine"] = "euclidean"
+    p: float | None = Field(None, ge=1, le=16)
+    """The exponent of the Minkowski metric."""
+    vote: Literal["majority", "distance"] = "majority"
+
+    @model_validator(mode="after")
+    def _has_exponent_for_minkowski(self) -> Self:
+        if (self.metric == "minkowski") != (self.p is not None):
+            raise ValueError('metric = "minkowski" and its exponent p go together')
+        return self
+
+    def fit(self, features: Floats, labels: Ints, rng: Generator) -> Self:
+        return self._keeping(features, labels, np.arange(len(labels)))
+
+    def judge(self, features: Floats) -> Verdict:
+        found, distances = self.nearest(features, self.k + _WITNESSES)
+        each = np.arange(len(found))
+        classes = self.labels[found]
+
+        # Of several lessons about one picture, the last holds.
+        taught = (self.rows[found] < 0) & (distances == distances[:, :1])
+        lesson = self.labels[np.where(taught, found, 0).max(axis=1)]
+        voters = np.where(taught.any(axis=1)[:, None], lesson[:, None], classes[:, : self.k])
+
+        shares = self._shares(voters, distances[:, : self.k])
+        leading = shares == shares.max(axis=1, keepdims=True)
+        winners = voters[each, leading[each[:, None], voters].argmax(axis=1)]
+
+        to_class = np.full(shares.shape, np.inf, np.float32)
+        np.minimum.at(to_class, (each[:, None], classes), np.square(distances))
+        # A lone voter is always unanimous, so its vote says nothing of how sure it is.
+        scores = (voters.shape[1] - 1) * shares + closeness(to_class)
+        gaps = features - self.prototypes[found[:, 0]]
+        return Verdict(led_by(winners, scores), squared_norms(gaps), leading.sum(axis=1) > 1)
+
+    def _shares(self, voters: Ints, distances: Floats) -> Floats:
+        """Return each class's share of the vote."""
+        weights = np.ones(voters.shape)
+        if self.vote == "distance":
+            weights /= distances + 1e-20
+        votes = np.zeros((len(voters), self.class_count))
+        np.add.at(votes, (np.arange(len(voters))[:, None], voters), weights)
+        shares: Floats = votes / votes.sum(axis=1, keepdims=True)
+        return shares
+
+    def nearest(self, features: Floats, count: int) -> tuple[Ints, Floats]:
+        if self.metric == "euclidean":
+            return super().nearest(features, count)
+        if self.metric == "cosine":
+            found, squared = self._directions.nearest(unit_rows(features), count)
+            return found, squared / 2  # between unit vectors, ‖a − b‖² = 2 (1 − cos)
+        p = self.p or (1.0 if self.metric == "manhattan" else np.inf)
+        return minkowski.nearest(as_rows(features), self._panels, min(count, len(self.labels)), p)
+
+    @cached_property
+    def _directions(self) -> SearchIndex:
+        return SearchIndex(unit_rows(self.prototypes))
+
+    @cached_property
+    def _panels(self) -> Floats:
+        return to_panels(self.prototypes, filler=np.nan)

@@ -7,19 +7,19 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field, model_validator
 
-from eigendigits.arrays import Array, Floats, Ints, as_rows
+from eigendigits.arrays import Array, Floats, Ints
 from eigendigits.errors import RecipeError
 from eigendigits.numerics import eigen
 from eigendigits.numerics.lanes import to_panels
-from eigendigits.numerics.products import multiply, project, squared_norms
+from eigendigits.numerics.products import multiply, squared_norms
 from eigendigits.numerics.threads import spans
 from eigendigits.parts import learned
-from eigendigits.steps.base import Step
+from eigendigits.steps.projection import Projection
 
 _LARGEST_MATRIX = 16_000  # rows of a square float64 matrix: 2 GB
 
 
-class Pca(Step):
+class Pca(Projection):
     """Principal components.
 
     It keeps `components` of them, or enough for a share `variance` of the total, or by default
@@ -27,19 +27,15 @@ class Pca(Step):
     """
 
     name = "pca"
-    gives_vectors = True
 
-    components: int | None = Field(None, ge=1)
-    variance: float | None = Field(None, gt=0, le=1)
+    components: int | None = Field(default=None, ge=1)
+    variance: float | None = Field(default=None, gt=0, le=1)
     solver: Literal["auto", "covariance", "gram", "power", "incremental"] = "auto"
-    iterations: int = Field(5000, ge=1)
+    iterations: int = Field(default=5000, ge=1)
     """The most that the power solver spends on a component."""
-    passes: int = Field(5, ge=2)
+    passes: int = Field(default=5, ge=2)
     """How often the incremental solver goes through the data."""
 
-    mean: Floats = learned()
-    basis: Floats = learned()
-    """U: one component a column."""
     eigenvalues: Floats = learned()
     total_variance: Floats = learned()
 
@@ -106,19 +102,11 @@ class Pca(Step):
         return max(1, min(wanted, int(np.sum(values > 1e-9 * trace))))
 
     @cached_property
-    def _analysis(self) -> Floats:
-        return to_panels(self.basis.T)
-
-    @cached_property
     def _synthesis(self) -> Floats:
         return to_panels(self.basis)
 
-    def transform(self, batch: Array) -> Floats:
-        """Return Ω = (Γ − Ψ) U, one row an image."""
-        return self.transform_with_loss(batch)[0]
-
     def transform_with_loss(self, batch: Array) -> tuple[Floats, Floats]:
-        return project(as_rows(batch), self.mean, self._analysis, len(self.eigenvalues))
+        return self._project(batch)
 
     def rebuild(self, weights: Floats) -> Floats:
         """Return Γ = Ψ + Ω Uᵀ from the leading weights."""

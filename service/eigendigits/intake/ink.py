@@ -1,0 +1,67 @@
+"""Brings a picture of one written character to MNIST's form."""
+
+from enum import IntEnum
+
+import numpy as np
+from PIL import Image
+
+from eigendigits.arrays import Floats, Pixels, Size
+from eigendigits.intake.files import opaque
+from eigendigits.intake.framing import frame, stroke_width
+from eigendigits.intake.marks import Box, Character, find_character
+from eigendigits.intake.paper import dark_on_light, lift_ink
+from eigendigits.intake.ready import are_ready
+from eigendigits.intake.rules import erase_rules
+
+WORKING_SIDE = 1000
+"""The longer side past which more pixels do not help."""
+_VIEW = 256  # the most pixels across that are searched at once
+
+
+class Finding(IntEnum):
+    WRITING = 0
+    BLANK = 1
+    ODD = 2
+    """Plainly not one character: several, or noise, a dash, a dense scribble, a solid object."""
+
+
+def read_ink(pixels: Pixels, size: Size) -> tuple[Pixels, Finding]:
+    """Return the character in grey, RGB or RGBA pixels as light ink on black, and what was found."""
+    picture = opaque(Image.fromarray(pixels))
+    if pixels.shape[:2] == size:
+        grey = np.asarray(picture.convert("L"))
+        both = np.stack([grey, ~grey])
+        if (ready := are_ready(both)).any():
+            return both[ready.argmax()], Finding.WRITING
+    character = _search(picture)
+    if character is None or max(character.strokes.shape) < 5:
+        return np.zeros(size, np.uint8), Finding.BLANK
+    plausible = character.alone and _is_character(character.strokes)
+    return frame(character.strokes, size), Finding.WRITING if plausible else Finding.ODD
+
+
+def _search(picture: Image.Image) -> Character | None:
+    """Look at the whole picture coarsely, then closer if the character is small in it."""
+    factor = -(-max(picture.size) // _VIEW)
+    view = picture.reduce(factor) if factor > 1 else picture
+    character = find_character(erase_rules(lift_ink(dark_on_light(view))))
+    if character and factor > 1 and max(character.strokes.shape) < max(view.size) / 6:
+        closer = _search(_around(picture, character.box, factor))
+        return closer and closer._replace(alone=closer.alone and character.alone)
+    return character
+
+
+def _around(picture: Image.Image, box: Box, factor: int) -> Image.Image:
+    rows, columns = box
+    margin = max(rows.stop - rows.start, columns.stop - columns.start, 8)
+    left, top = (max((side.start - margin) * factor, 0) for side in (columns, rows))
+    right = min((columns.stop + margin) * factor, picture.width)
+    return picture.crop((left, top, right, min((rows.stop + margin) * factor, picture.height)))
+
+
+def _is_character(strokes: Floats) -> bool:
+    """A character is not flat, and is a stroke of moderate width and length."""
+    height, width = strokes.shape
+    size, pen = max(height, width), stroke_width(strokes)
+    length = float(strokes.sum()) / max(pen, 1e-6)
+    return width < 1.9 * height and pen < 0.36 * size and length < 5.5 * size

@@ -1,0 +1,79 @@
+"""Tells the images that already have MNIST's form."""
+
+import math
+
+import numpy as np
+
+from eigendigits.arrays import Array, Bools, Pixels
+from eigendigits.numerics.kernels import inlined, kernel
+
+
+@kernel
+def are_ready(images: Pixels) -> Bools:
+    """Say of each image whether it is one bright mark on black, centred, about 20/28 across.
+
+    The rows and columns that hold ink are bits of two words, so an image is one vector loop.
+    """
+    count, height, width = images.shape
+    rows, columns = min(height, 32), min(width, 32)
+    places = np.empty((2, height * width), np.float32)
+    bits = np.empty((2, height * width), np.uint32)
+    for y in range(height):
+        for x in range(width):
+            i = y * width + x
+            places[0, i], places[1, i] = y / height - 0.5, x / width - 0.5
+            bits[0, i], bits[1, i] = 1 << y * rows // height, 1 << x * columns // width
+
+    ready = np.empty(count, np.bool_)
+    flat = images.reshape(count, height * width)
+    for n in range(count):
+        mass = down = across = np.float32(0)
+        inked_rows = inked_columns = levels = np.uint32(0)
+        for i in range(height * width):
+            level = np.float32(flat[n, i])
+            mass += level
+            down += level * places[0, i]
+            across += level * places[1, i]
+            inked = np.uint32(0xFFFFFFFF if flat[n, i] else 0)
+            inked_rows = np.uint32(inked_rows | bits[0, i] & inked)
+            inked_columns = np.uint32(inked_columns | bits[1, i] & inked)
+            levels = np.uint32(levels | flat[n, i] + 32)
+        tall, wide = _span(inked_rows) / rows, _span(inked_columns) / columns
+        ready[n] = (
+            levels > 255  # some pixel is 224 or more
+            and 0.022 < mass / (255 * height * width) < 0.43
+            and max(abs(down), abs(across)) < 0.04 * mass
+            and 0.62 < max(tall, wide) < 0.8
+            and tall > 0.27
+            and not (_has_gap(inked_columns) and _is_pair(images[n]))
+        )
+    return ready
+
+
+@inlined
+def _span(bits: np.uint32) -> int:
+    """Count from the lowest set bit to the highest."""
+    word = np.int64(bits)
+    return math.frexp(float(word))[1] - math.frexp(float(word & -word))[1] + 1
+
+
+@inlined
+def _has_gap(bits: np.uint32) -> bool:
+    """Adding its lowest set bit clears an unbroken run."""
+    word = np.int64(bits)
+    return bool(word & word + (word & -word))
+
+
+@inlined
+def _is_pair(image: Array) -> bool:
+    """Say whether an empty column has marks of about equal height on both sides."""
+    tallest, second, top, bottom = 0, 0, len(image), 0
+    for x in range(image.shape[1]):
+        empty = True
+        for y in range(len(image)):
+            if image[y, x]:
+                empty, top, bottom = False, min(top, y), max(bottom, y + 1)
+        if empty and bottom:
+            second, tallest = max(second, min(tallest, bottom - top)), max(tallest, bottom - top)
+            top, bottom = len(image), 0
+    return second > 0.85 * tallest

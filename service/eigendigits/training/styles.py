@@ -1,0 +1,100 @@
+"""Draws seeded variations of the stroke templates, as images in MNIST's form."""
+
+from itertools import pairwise
+
+import numpy as np
+from numpy.random import Generator
+
+from eigendigits.arrays import Floats, Pixels, Size
+from eigendigits.intake.framing import BOX
+from eigendigits.numerics.kernels import kernel
+from eigendigits.numerics.moments import moments
+from eigendigits.training.templates import HANDWRITTEN, PRINTED
+
+PER_TEMPLATE = 180
+
+# Catmull-Rom: the weights of four successive points, at steps from the second to the third.
+_SPLINE = np.vander(np.linspace(0, 1, 4), 4) @ (
+    np.array([[-1, 3, -3, 1], [2, -5, 4, -1], [-1, 0, 1, 0], [0, 2, 0, 0]]) / 2
+)
+
+
+def draw_styles(size: Size, per_template: int, rng: Generator) -> tuple[Pixels, list[str]]:
+    """Return `per_template` images of each template, and their labels."""
+    images: list[Pixels] = []
+    labels: list[str] = []
+    # A hand strays further from its template than a typeface does; type can be bolder.
+    for templates, freedom, boldest in (HANDWRITTEN, 1.0, 0.16), (PRINTED, 0.4, 0.24):
+        for label, shapes in templates.items():
+            for template in shapes:
+                segments = _warp(_trace(template, per_template, freedom, rng), freedom, rng)
+                pens = rng.uniform(0.1, boldest, per_template)
+                images.append(_render(*_fit(segments, pens, size), *size))
+                labels += [label] * per_template
+    return np.concatenate(images), labels
+
+
+def _trace(template: str, count: int, freedom: float, rng: Generator) -> Floats:
+    """Jitter the template's points, and return its curves as (count, segments, 2 ends, x and y)."""
+    curves = []
+    for stroke in template.split("|"):
+        points = np.array([point.split(",") for point in stroke.replace(";", "").split()], float)
+        moved = points + rng.normal(0, 3 * freedom, (count, *points.shape))
+        corners = np.cumsum([len(part.split()) for part in stroke.split(";")]) - 1
+        for first, last in pairwise([0, *corners]):
+            fours = (np.arange(first, last)[:, None] + np.arange(-1, 3)).clip(first, last)
+            steps = _SPLINE @ moved[:, fours]
+            ends = np.stack([steps[:, :, :-1], steps[:, :, 1:]], axis=3)
+            curves.append(ends.reshape(count, 3 * len(fours), 2, 2))
+    return np.concatenate(curves, axis=1) / 100
+
+
+def _warp(segments: Floats, freedom: float, rng: Generator) -> Floats:
+    """Bend each drawing by slow waves, then narrow or widen, slant and turn it."""
+    each = (len(segments), 1, 1)
+    x, y = segments[..., 0], segments[..., 1]
+
+    def wave(along: Floats) -> Floats:
+        phase = rng.uniform(0, 2 * np.pi, each)
+        return rng.normal(0, 0.03 * freedom, each) * np.sin(4 * along + phase)
+
+    x, y = x + wave(y) + wave(x), y + wave(x) + wave(y)
+    x = x * rng.lognormal(0, 0.1 + 0.12 * freedom, each) - y * rng.normal(0.05, 0.15, each)
+    turn = rng.normal(0, 0.09 * freedom, each)
+    return np.stack([x - turn * y, y + turn * x], axis=-1)
+
+
+def _fit(segments: Floats, pens: Floats, size: Size) -> tuple[Floats, Floats]:
+    """Return the segments in pixels, filling the box about the middle, and the pens' radii."""
+    low, high = segments.min(axis=(1, 2), keepdims=True), segments.max(axis=(1, 2), keepdims=True)
+    sides, radii = np.array(size[::-1]), pens * BOX * min(size) / 2
+    room = BOX * sides - 2 * radii[:, None, None, None]
+    scale = (room / (high - low)).min(axis=-1, keepdims=True)
+    return np.ascontiguousarray((segments - (low + high) / 2) * scale + sides / 2), radii
+
+
+@kernel
+def _render(segments: Floats, radii: Floats, height: int, width: int) -> Pixels:
+    """Ink each pixel by its distance from the nearest segment, then centre the mass."""
+    images = np.zeros((len(segments), height, width), np.uint8)
+    canvas = np.empty((height, width), np.uint8)
+    for n in range(len(segments)):
+        canvas[:] = 0
+        reach = radii[n] + 0.5
+        for ends in segments[n]:
+            x0, y0, x1, y1 = ends[0, 0], ends[0, 1], ends[1, 0], ends[1, 1]
+            dx, dy = x1 - x0, y1 - y0
+            inverse = 1 / (dx * dx + dy * dy + 1e-12)
+            left, right = int(min(x0, x1) - reach) + 1, int(max(x0, x1) + reach) + 1
+            top, bottom = int(min(y0, y1) - reach) + 1, int(max(y0, y1) + reach) + 1
+            for y in range(max(top, 0), min(bottom, height)):
+                for x in range(max(left, 0), min(right, width)):
+                    t = min(max(((x - x0) * dx + (y - y0) * dy) * inverse, 0.0), 1.0)
+                    cover = reach - np.sqrt((x - x0 - t * dx) ** 2 + (y - y0 - t * dy) ** 2)
+                    canvas[y, x] = max(canvas[y, x], int(255 * min(cover, 1.0)))
+        _, row, column, _ = moments(canvas)
+        down, across = round(height / 2 - row), round(width / 2 - column)
+        for y in range(max(down, 0), height + min(down, 0)):
+            for x in range(max(across, 0), width + min(across, 0)):
+                images[n, y, x] = canvas[y - down, x - across]
+    return images

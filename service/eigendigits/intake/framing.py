@@ -14,7 +14,7 @@ _FINE = 48  # the least size at which strokes are thickened
 
 def stroke_width(strokes: Floats) -> float:
     """Return 2 × area / perimeter, which is the width of a long stroke."""
-    framed = _with_margin(strokes, 1)
+    framed = with_margin(strokes, 1)
     down, across = framed[1:, 1:] - framed[:-1, 1:], framed[1:, 1:] - framed[1:, :-1]
     return 2 * float(strokes.sum()) / max(float(np.hypot(down, across).sum()), 1e-6)
 
@@ -22,7 +22,7 @@ def stroke_width(strokes: Floats) -> float:
 def frame(strokes: Floats, size: Size) -> Pixels:
     """Fit strokes in the box with their aspect kept, and put their centre of mass in the middle."""
     strokes = _thickened(strokes)
-    small = _scaled(strokes, BOX * min(size[0] / strokes.shape[0], size[1] / strokes.shape[1]))
+    small = scaled(strokes, BOX * min(size[0] / strokes.shape[0], size[1] / strokes.shape[1]))
     small = small.clip(0, None) * (280 / max(float(small.max()), 1e-6))
     top, left = (_centring(small.sum(axis=1 - axis), size[axis]) for axis in (0, 1))
     image = np.zeros(size, np.uint8)
@@ -36,21 +36,21 @@ def _thickened(strokes: Floats) -> Floats:
     if lack < 0.02:
         return strokes
     if length < _FINE:
-        strokes, length = _scaled(strokes, _FINE / length).clip(0, 1), _FINE
+        strokes, length = scaled(strokes, _FINE / length).clip(0, 1), _FINE
     growth = lack * length / 2
-    strokes = _with_margin(strokes, round(growth))
+    strokes = with_margin(strokes, round(growth))
     distance = ndimage.distance_transform_edt(strokes < 0.45 * strokes.max())
     return np.maximum(strokes, (growth + 1 - distance).clip(0, 1), dtype=np.float32)
 
 
-def _with_margin(strokes: Floats, margin: int) -> Floats:
+def with_margin(strokes: Floats, margin: int) -> Floats:
     height, width = strokes.shape
     framed = np.zeros((height + 2 * margin, width + 2 * margin), np.float32)
     framed[margin : margin + height, margin : margin + width] = strokes
     return framed
 
 
-def _scaled(strokes: Floats, scale: float) -> Floats:
+def scaled(strokes: Floats, scale: float) -> Floats:
     height, width = (max(round(side * scale), 1) for side in strokes.shape)
     return np.asarray(Image.fromarray(strokes).resize((width, height), Image.Resampling.BICUBIC))
 

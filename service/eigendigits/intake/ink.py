@@ -3,15 +3,17 @@
 from enum import IntEnum
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageFilter
 
-from eigendigits.arrays import Floats, Pixels, Size
+from eigendigits.arrays import Pixels, Size
 from eigendigits.intake.files import opaque
-from eigendigits.intake.framing import frame, stroke_width
+from eigendigits.intake.framing import frame
 from eigendigits.intake.marks import Box, Character, find_character
-from eigendigits.intake.paper import dark_on_light, lift_ink
+from eigendigits.intake.panels import panel_face
+from eigendigits.intake.paper import lift_ink
 from eigendigits.intake.ready import are_ready
 from eigendigits.intake.rules import erase_rules
+from eigendigits.intake.shapes import is_character, is_dot
 
 WORKING_SIDE = 1000
 """The longer side past which more pixels do not help."""
@@ -26,7 +28,7 @@ class Finding(IntEnum):
 
 
 def read_ink(pixels: Pixels, size: Size) -> tuple[Pixels, Finding]:
-    """Return the character in grey, RGB or RGBA pixels as light ink on black, and what was found."""
+    """Return the character in grey, RGB or RGBA pixels as light ink on black, and a finding."""
     picture = opaque(Image.fromarray(pixels))
     if pixels.shape[:2] == size:
         grey = np.asarray(picture.convert("L"))
@@ -36,7 +38,7 @@ def read_ink(pixels: Pixels, size: Size) -> tuple[Pixels, Finding]:
     character = _search(picture)
     if character is None or max(character.strokes.shape) < 5:
         return np.zeros(size, np.uint8), Finding.BLANK
-    plausible = character.alone and _is_character(character.strokes)
+    plausible = character.alone and is_character(character.strokes)
     return frame(character.strokes, size), Finding.WRITING if plausible else Finding.ODD
 
 
@@ -44,11 +46,18 @@ def _search(picture: Image.Image) -> Character | None:
     """Look at the whole picture coarsely, then closer if the character is small in it."""
     factor = -(-max(picture.size) // _VIEW)
     view = picture.reduce(factor) if factor > 1 else picture
-    character = find_character(erase_rules(lift_ink(dark_on_light(view))))
-    if character and factor > 1 and max(character.strokes.shape) < max(view.size) / 6:
-        closer = _search(_around(picture, character.box, factor))
-        return closer and closer._replace(alone=closer.alone and character.alone)
-    return character
+    if max(view.size) > 64:  # joins the grains of chalk and pencil, and fades dust
+        view = view.filter(ImageFilter.GaussianBlur(max(view.size) / 300))
+    character = find_character(erase_rules(lift_ink(view)))
+    if character is None:
+        return None
+    if (face := panel_face(picture, character, factor)) and face.size != picture.size:
+        return _search(face)
+    if max(character.strokes.shape) >= max(view.size) / 6:
+        return character
+    if factor > 1 and (closer := _search(_around(picture, character.box, factor))):
+        character = closer._replace(alone=closer.alone and character.alone)
+    return None if is_dot(character.strokes) else character
 
 
 def _around(picture: Image.Image, box: Box, factor: int) -> Image.Image:
@@ -57,11 +66,3 @@ def _around(picture: Image.Image, box: Box, factor: int) -> Image.Image:
     left, top = (max((side.start - margin) * factor, 0) for side in (columns, rows))
     right = min((columns.stop + margin) * factor, picture.width)
     return picture.crop((left, top, right, min((rows.stop + margin) * factor, picture.height)))
-
-
-def _is_character(strokes: Floats) -> bool:
-    """A character is not flat, and is a stroke of moderate width and length."""
-    height, width = strokes.shape
-    size, pen = max(height, width), stroke_width(strokes)
-    length = float(strokes.sum()) / max(pen, 1e-6)
-    return width < 1.9 * height and pen < 0.36 * size and length < 5.5 * size

@@ -1,18 +1,16 @@
 """Picks the marks that make up the character, and leaves specks and clutter out."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
-from eigendigits.arrays import Bools, Floats, Ints
-from eigendigits.intake.morphology import dilate, erode
+from eigendigits.arrays import Bools, Floats, Ints, Pixels
+from eigendigits.intake.morphology import dilate, erode, grow
 from eigendigits.intake.paper import Ink
 
 Box = tuple[slice, slice]
-
-_TOUCHING = np.ones((3, 3), bool)
-_MOST_MARKS = 400
 
 
 class Character(NamedTuple):
@@ -23,17 +21,22 @@ class Character(NamedTuple):
     """Whether nothing else looks as much like a character."""
 
 
-class _Marks:
-    """Connected pieces of ink and their bounds, as arrays with one entry a mark."""
+class Marks:
+    """Connected pieces of ink, as arrays with one entry a mark."""
 
-    def __init__(self, inked: Bools, weights: Floats) -> None:
-        self.map: Ints = ndimage.label(inked, _TOUCHING)[0]
-        boxes = ndimage.find_objects(self.map)
-        bounds = np.array([(y.start, y.stop, x.start, x.stop) for y, x in boxes]).reshape(-1, 4)
+    def __init__(self, inked: Bools, weights: Pixels) -> None:
+        self.map: Ints = ndimage.label(inked, np.ones((3, 3), bool))[0]
+        self.boxes: list[Box] = ndimage.find_objects(self.map)
+        bounds = np.array([(y.start, y.stop, x.start, x.stop) for y, x in self.boxes])
         self.top, self.bottom, self.left, self.right = bounds.T
         self.height, self.width = self.bottom - self.top, self.right - self.left
         self.length = np.maximum(self.height, self.width)
-        self.weight = np.bincount(self.map[inked], weights[inked])[1:]
+        height, width = inked.shape
+        self.cut = (bounds == (0, height, 0, width)).any(axis=1)
+        """Whether it meets the border."""
+        owners = self.map[inked]
+        self.area = np.bincount(owners)[1:]
+        self.weight = np.bincount(owners, weights[inked])[1:]
 
     def box(self, chosen: Bools) -> Box:
         return (
@@ -41,88 +44,129 @@ class _Marks:
             slice(int(self.left[chosen].min()), int(self.right[chosen].max())),
         )
 
-    def gaps(self, box: Box) -> Floats:
-        """Return each mark's distance from a box."""
-        down = np.maximum(self.top - box[0].stop, box[0].start - self.bottom)
-        across = np.maximum(self.left - box[1].stop, box[1].start - self.right)
-        return np.hypot(np.maximum(down, 0), np.maximum(across, 0))
-
     def mask(self, chosen: Bools) -> Bools:
-        return np.append(False, chosen)[self.map]
+        return np.concatenate([[False], chosen]).take(self.map)
+
+    @cached_property
+    def merit(self) -> Floats:
+        """Favour much sharp ink, in the middle of the picture, that is not flat.
+
+        A sliver along the border, which is what a crop leaves of a line or an edge, has none.
+        """
+        height, width = self.map.shape
+        flat = np.minimum(self.bottom, height - self.top) < 0.25 * height
+        tall = np.minimum(self.right, width - self.left) < 0.25 * width
+        sliver = flat & (self.width > 3 * self.height) | tall & (self.height > 3 * self.width)
+        down, across = (self.top + self.bottom) / height - 1, (self.left + self.right) / width - 1
+        upright = np.minimum(1.5 * self.height / self.width, 1) * ~(sliver & self.cut)
+        merit: Floats = self.weight * upright * (1.02 - down**2) * (1.02 - across**2)
+        return merit
+
+    def near(self, chosen: Bools, distance: float) -> Bools:
+        """Say which marks come within a distance of the chosen ones."""
+        reach = round(distance) + 1
+        touched = self.map[grow(self.mask(chosen), reach, reach)]
+        return np.bincount(touched, minlength=len(chosen) + 1)[1:] > 0
 
 
 def find_character(ink: Ink) -> Character | None:
     """Start from the likeliest mark, and gather what is near it and written with the same pen."""
-    sharp = _sharpness(ink)
-    peak = float(ink.enclosed.max())
+    peak = int(ink.enclosed.max())
     if peak < 1.3 * ink.floor:
         return None
-    marks = _Marks(ink.depth > max(ink.floor, 0.2 * peak), sharp)
-    best = marks.map == _merit(marks).argmax() + 1
-    depths = np.sort(ink.depth[best])
-    pen = float(depths[len(depths) * 9 // 10])
-
-    inked = ink.depth > max(0.75 * ink.floor, 0.3 * pen)
-    marks = _Marks(inked, sharp)
-    if not (best & inked).any():
+    # Strokes have edges and shadows do not, so a mark weighs as much as its ink falls off.
+    sharpness = np.minimum(ink.depth - erode(ink.depth, 1, 1), ink.enclosed)
+    faint = max(ink.floor, 0.25 * peak)
+    marks = Marks(ink.depth > faint, sharpness)
+    if (main := _likeliest(marks)) is None:
         return None
-    main = int(np.bincount(marks.map[best & inked]).argmax()) - 1
+    best = marks.map == main + 1
+    depths = np.sort(ink.depth[best], kind="stable")
+    pen = int(depths[len(depths) * 9 // 10])
+    if pen < 1.3 * ink.floor or _is_shading(ink.depth, best, pen):
+        return None
+    if abs((level := max(0.8 * ink.floor, 0.3 * pen)) - faint) > 0.1 * pen:
+        marks = Marks(ink.depth > level, sharpness)
+        main = int(np.bincount(marks.map[best])[1:].argmax())
+    if len(marks.boxes) == 1:
+        return Character(marks.boxes[0], _levels(ink.depth[marks.boxes[0]], pen), alone=True)
     chosen = _gather(marks, main)
     box = marks.box(chosen)
-    near = dilate(marks.mask(chosen)[box], 1, 1)
-    return Character(box, _levels(ink.depth[box] * near, pen), _is_alone(marks, chosen, main))
+    depth = ink.depth[box] * grow(marks.mask(chosen)[box], 1, 1)
+    return Character(box, _levels(depth, pen), _is_alone(marks, chosen, main))
 
 
-def _sharpness(ink: Ink) -> Floats:
-    """Return how steeply the ink falls off at each pixel: strokes have edges, shadows do not."""
-    return np.minimum(ink.depth - erode(ink.depth, 1, 1), ink.enclosed).clip(0)
+def _is_shading(depth: Pixels, mark: Bools, pen: int) -> bool:
+    """Say whether a mark is faint and fades out slowly, as glare and smudges do."""
+    if pen >= 100:
+        return False
+    reach = max(depth.shape) // 64 + 1
+    falls = (depth - erode(depth, reach, reach))[mark]
+    return np.count_nonzero(falls > 0.65 * pen) < 0.06 * len(falls)
 
 
-def _merit(marks: _Marks) -> Floats:
-    """Favour much sharp ink, in the middle of the picture, that is not a flat line."""
-    height, width = marks.map.shape
-    down = (marks.top + marks.bottom) / height - 1
-    across = (marks.left + marks.right) / width - 1
-    upright = np.minimum(1.5 * marks.height / marks.width, 1)
-    merit: Floats = marks.weight * upright * (1.02 - down**2) * (1.02 - across**2)
-    return merit
+def _likeliest(marks: Marks) -> int | None:
+    """Return the mark of most merit, or what it is a frame round."""
+    merit = marks.merit
+    if not merit.any():
+        return None
+    main = int(merit.argmax())
+    if len(merit) == 1:
+        return 0
+    sizeable = (marks.height > 0.3 * marks.height[main]) & (merit > 0.03 * merit[main])
+    framed = [mark for mark in np.flatnonzero(sizeable) if _surrounds(marks, main, mark)]
+    return int(max(framed, key=merit.__getitem__, default=main))
 
 
-def _gather(marks: _Marks, main: int) -> Bools:
-    """Add strokes within a third of the character's size, and specks that all but touch it."""
-    chosen = np.arange(len(marks.weight)) == main
-    density = marks.weight / marks.length
-    for _ in range(12):
-        rows, columns = box = marks.box(chosen)
-        size = max(rows.stop - rows.start, columns.stop - columns.start)
-        gaps = marks.gaps(box)
-        stroke = (marks.length > 0.2 * size) & (density > 0.12 * density[main])
-        joining = ~chosen & stroke & (gaps < 0.3 * size)
-        if (~chosen & ~stroke & (gaps < 0.1 * size + 1)).any():
-            reach = round(0.05 * size) + 1
-            touched = marks.map[dilate(marks.mask(chosen), reach, reach)]
-            joining |= ~chosen & (np.bincount(touched, minlength=len(chosen) + 1)[1:] > 0)
-        if not joining.any():
+def _surrounds(marks: Marks, outer: int, inner: int) -> bool:
+    """Say whether a mark is a box or a ring round another. A slashed 0 is too narrow for one."""
+    if outer == inner or marks.width[outer] < 0.75 * marks.height[outer]:
+        return False
+    rows, columns = marks.boxes[inner]
+    row = marks.map[(rows.start + rows.stop) // 2]
+    column = marks.map[:, (columns.start + columns.stop) // 2]
+    rays = row[: columns.start], row[columns.stop :], column[: rows.start], column[rows.stop :]
+    return all(outer + 1 in ray for ray in rays)
+
+
+def _gather(marks: Marks, main: int) -> Bools:
+    """Add the strokes that are near, and on clean paper the specks that all but touch."""
+    chosen: Bools = np.arange(len(marks.boxes)) == main
+    weight, keenness = marks.weight / marks.length, marks.weight / marks.area
+    same_pen = (weight > 0.12 * weight[main]) & (keenness > 0.4 * keenness[main])
+    for mark in np.flatnonzero(marks.length > marks.length[main]):
+        same_pen[mark] &= not _surrounds(marks, mark, main)
+    for _ in range(8):
+        size = max(side.stop - side.start for side in marks.box(chosen))
+        speck = marks.length < 0.15 * size
+        stroke = ~speck & same_pen & (marks.width < 1.5 * size) & (marks.length < 3 * size)
+        near = marks.near(chosen, 0.25 * size)
+        joining = near & stroke
+        if np.count_nonzero(speck & ~near) < 8:
+            joining |= speck & marks.near(chosen, 0.06 * size)
+        if not (joining & ~chosen).any():
             break
         chosen |= joining
     return chosen
 
 
-def _is_alone(marks: _Marks, chosen: Bools, main: int) -> bool:
-    """Say whether no mark of like height and weight stands beside the main one."""
+def _is_alone(marks: Marks, chosen: Bools, main: int) -> bool:
+    """Say whether no other whole mark is of like height and weight."""
     rows, _ = marks.box(chosen)
-    height, width = marks.map.shape
-    overlap = np.minimum(marks.right, marks.right[main]) - np.maximum(marks.left, marks.left[main])
-    beside = overlap < 0.5 * np.minimum(marks.width, marks.width[main])
-    tall = np.minimum(marks.height, marks.height[main]) > 0.65 * (rows.stop - rows.start)
-    cut = (marks.left == 0) | (marks.right == width) | (marks.top == 0) | (marks.bottom == height)
-    rivals = beside & tall & (marks.weight > 0.2 * marks.weight[main]) & (chosen | ~cut)
-    return not rivals.any()
+    # The two strokes of an open 4 are close, and one is shorter.
+    least = np.where(
+        marks.near(np.arange(len(chosen)) == main, 0.08 * marks.length[main]), 0.8, 0.6
+    )
+    tall = np.minimum(marks.height, marks.height[main]) > least * (rows.stop - rows.start)
+    tall &= marks.height < 2 * marks.height[main]
+    whole = chosen | ~marks.cut | marks.cut[main]
+    rivals = np.flatnonzero(tall & whole & (marks.merit > 0.1 * marks.merit[main]))
+    return all(mark == main or _surrounds(marks, mark, main) for mark in rivals)
 
 
-def _levels(depth: Floats, pen: float) -> Floats:
+def _levels(depth: Pixels, pen: int) -> Floats:
     """Scale by the pen's depth nearby, so that a stroke keeps its weight where it fades."""
     reach = max(depth.shape) // 16 + 1
-    nearby = dilate(depth, reach, reach).clip(0.5 * pen, pen)
+    nearby = np.minimum(np.maximum(dilate(depth, reach, reach), np.float32(pen / 2)), pen)
     levels: Floats = ((depth / nearby - 0.15) / 0.75).clip(0, 1)
     return levels

@@ -1,41 +1,57 @@
-"""Greatest and least values over square windows.
+"""Greatest and least values over rectangular windows, which reach so far down and across.
 
-Doubling the window takes log₂(side) whole-array steps, which on bytes is several times faster
-than scipy.ndimage.
+On bytes, doubling the window in vector loops is many times faster than scipy.ndimage.
 """
 
 import numpy as np
 
-from eigendigits.arrays import Array
+from eigendigits.arrays import Bools, Pixels
+from eigendigits.numerics.kernels import kernel
 
 
-def _slide(extreme: np.ufunc, image: Array, down: int, across: int) -> Array:
-    """Reduce each window that reaches so far from its centre and lies wholly in the image."""
-    for reach in down, across:
-        side = 1
-        while step := min(side, 2 * reach + 1 - side):
-            image = extreme(image[:-step], image[step:])
-            side += step
-        image = image.T
-    return image
+def dilate(image: Pixels, down: int, across: int) -> Pixels:
+    return _greatest(image.copy(), down, across, 1)
 
 
-def _extend(image: Array, down: int, across: int) -> Array:
-    """Repeat the border outwards, as np.pad does more slowly."""
-    height, width = image.shape
-    rows = image.take(np.arange(-down, height + down), axis=0, mode="clip")
-    return rows.take(np.arange(-across, width + across), axis=1, mode="clip")
+def erode(image: Pixels, down: int, across: int) -> Pixels:
+    return ~_greatest(np.invert(image, order="C"), down, across, 1)
 
 
-def dilate(image: Array, down: int, across: int) -> Array:
-    return _slide(np.maximum, _extend(image, down, across), down, across)
-
-
-def erode(image: Array, down: int, across: int) -> Array:
-    return _slide(np.minimum, _extend(image, down, across), down, across)
-
-
-def close(image: Array, down: int, across: int) -> Array:
+def close(image: Pixels, down: int, across: int) -> Pixels:
     """Fill the dark parts that the window does not fit in. What meets the border goes on beyond."""
-    spread = _slide(np.maximum, _extend(image, 2 * down, 2 * across), down, across)
-    return _slide(np.minimum, spread, down, across)
+    return ~_greatest(~_greatest(image.copy(), down, across, 2), down, across, 0)
+
+
+def grow(mask: Bools, down: int, across: int) -> Bools:
+    return dilate(mask.view(np.uint8), down, across).view(np.bool_)
+
+
+@kernel
+def _greatest(image: Pixels, down: int, across: int, margins: int) -> Pixels:
+    """Repeat the border by `margins` reaches, then reduce each window that lies wholly inside."""
+    top, left = margins * down, margins * across
+    height, width = image.shape[0] + 2 * top, image.shape[1] + 2 * left
+    flat, spare = np.empty(height * width, np.uint8), np.zeros(height * width, np.uint8)
+    for y in range(height):
+        row, out = image[min(max(y - top, 0), len(image) - 1)], flat[y * width :]
+        out[:left] = row[0]
+        out[width - left : width] = row[-1]
+        out = out[left:]
+        for x in range(len(row)):
+            out[x] = row[x]
+
+    for reach, stride in (down, width), (across, 1):
+        side = 1
+        while side <= 2 * reach:
+            step = min(side, 2 * reach + 1 - side)
+            ahead = flat[step * stride :]
+            for i in range(len(ahead)):
+                spare[i] = max(flat[i], ahead[i])
+            flat, spare, side = spare, flat, side + step
+
+    result = np.empty((height - 2 * down, width - 2 * across), np.uint8)
+    for y in range(len(result)):
+        row = flat[y * width :]
+        for x in range(result.shape[1]):
+            result[y, x] = row[x]
+    return result

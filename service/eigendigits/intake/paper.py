@@ -1,70 +1,104 @@
-"""Separates ink from the paper under it, whatever their colours and the light."""
+"""Separates ink from the paper under it, whatever their colours and the light.
+
+Strokes are what is narrow and has sharp edges: a table is not narrow, and a shadow is not sharp.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
-from eigendigits.arrays import Floats, Pixels
+from eigendigits.arrays import Pixels
 from eigendigits.intake.morphology import close, dilate, erode
+from eigendigits.numerics.kernels import kernel
 
-_FAINTEST = 6  # grey levels between paper and ink
+_REACHES = (1 / 64, 1 / 32, 1 / 16, 1 / 8)  # half the widths of stroke to try, in picture sides
+_TINY = 32  # pixels across; so small a picture has no room for shadows
 
 
 class Ink(NamedTuple):
-    depth: Floats
+    depth: Pixels
     """How much darker than its paper each pixel is."""
-    enclosed: Floats
+    enclosed: Pixels
     """The same, without what may be a shadow or a table that goes on beyond the border."""
     floor: float
     """The depth that the paper's grain does not reach."""
 
 
-def dark_on_light(picture: Image.Image) -> Pixels:
-    """Return the grey plane in which the strokes show best, inverted if they are light."""
-    plane = np.asarray(picture.convert("L"))
-    dark, light = _stroke_energy(plane), _stroke_energy(~plane)
-    for channel in map(np.asarray, picture.split() if _is_coloured(picture) else ()):
-        # Luma has the least noise, so a channel must do much better, as blue does for yellow ink.
-        energies = _stroke_energy(channel) / 6, _stroke_energy(~channel) / 6
-        if max(energies) > max(dark, light):
-            plane, (dark, light) = channel, energies
-    strokes = (dark - light) / (dark + light + 1e-9)
-    return plane if strokes + 0.7 * _lightness(plane) >= 0 else ~plane
+class _Reading(NamedTuple):
+    """One grey plane of a picture, taken to be dark ink on light paper."""
+
+    plane: Pixels
+    reaches: list[int]
+    edges: list[float]
+    """The edge energy of the dark things that are narrower than each reach."""
+
+    @property
+    def strength(self) -> float:
+        return max(edges / reach**2 for edges, reach in zip(self.edges, self.reaches))
 
 
-def _is_coloured(picture: Image.Image) -> bool:
-    if picture.mode == "L":
-        return False
-    red, green, blue = (np.asarray(band, np.int16) for band in picture.split())
-    return bool(max(np.ptp(red - green), np.ptp(blue - green)) > 24)
+def lift_ink(picture: Image.Image) -> Ink:
+    """Take the paper to be the picture with its strokes filled in, by a window that just can."""
+    plane, reaches, edges = _widened(_best_reading(picture))
+    reach = 2 * next(r for r, e in zip(reaches, edges, strict=True) if e >= 0.96 * edges[-1]) + 1
+    reach = max(reach, max(plane.shape) * 2 // (5 if max(plane.shape) <= _TINY else 40))
+    depth = erode(dilate(plane, reach, reach), reach, reach) - plane
+    counts = np.bincount(depth.ravel()).cumsum()
+    low, high = np.searchsorted(counts, [0.1 * depth.size, 0.4 * depth.size]).tolist()
+    # For Gaussian grain these quantiles are σ apart. Filling rides on its peaks, hence the offset.
+    grain, offset = high - low, min(high, 3 * low + 8)
+    enclosed = close(plane, reach, reach) - plane
+    floor = min(max(4 * grain, 10), 90) if high else 5
+    return Ink(np.maximum(depth, offset) - offset, np.maximum(enclosed, offset) - offset, floor)
 
 
-def _stroke_energy(plane: Pixels) -> float:
-    """Sum the cubed depth of narrow dark things, the narrowest counting most. Edges have none."""
-    reaches = {max(round(max(plane.shape) * share), 1) for share in (0.02, 0.06, 0.14)}
-    energy = 0.0
-    for reach in sorted(reaches):
-        depth = (close(plane, reach, reach) - plane).astype(np.float32).ravel()
-        energy += float((depth * depth) @ depth) / reach**2
-    return energy
+def _best_reading(picture: Image.Image) -> _Reading:
+    """Choose the channel and the polarity in which strokes show best."""
+    luma = np.asarray(picture.convert("L"))
+    dark, light = _read(luma), _read(~luma)
+    # Luma has the least noise, so a channel must do much better, as blue does for yellow ink.
+    best = 8 * max(dark.strength, light.strength)
+    for channel in map(np.asarray, picture.split() if picture.mode == "RGB" else ()):
+        if np.ptp(channel.astype(np.int16) - luma) > 16:
+            both = _read(channel), _read(~channel)
+            if (strength := max(reading.strength for reading in both)) > best:
+                best, (dark, light) = strength, both
+    odds = np.log((dark.strength + 1) / (light.strength + 1))
+    return dark if odds + 1.5 * _lightness(dark.plane) >= -0.3 else light
+
+
+def _widened(reading: _Reading) -> _Reading:
+    """Put paper beside a narrow picture: the stem of a tightly cropped 1 may be its whole side."""
+    height, width = reading.plane.shape
+    if not height < 8 * width < 4 * height:
+        return reading
+    paper = np.quantile(reading.plane, 0.9)
+    return _read(np.pad(reading.plane, ((0, 0), (width, width)), constant_values=paper))
+
+
+def _read(plane: Pixels) -> _Reading:
+    reaches = sorted({max(round(max(plane.shape) * share), 1) for share in _REACHES})
+    return _Reading(plane, reaches, [_edges(close(plane, r, r) - plane) for r in reaches])
+
+
+@kernel
+def _edges(depth: Pixels) -> float:
+    """Return Σ |∇depth|⁴, in which one sharp edge outweighs much grain and gentle shading."""
+    energy = np.float32(0)
+    for y in range(len(depth) - 1):
+        row, below = depth[y], depth[y + 1]
+        for x in range(len(row) - 1):
+            down = np.float32(below[x]) - np.float32(row[x])
+            across = np.float32(row[x + 1]) - np.float32(row[x])
+            square = max(down * down + across * across - np.float32(9), np.float32(0))
+            energy += square * square
+    return float(energy)
 
 
 def _lightness(plane: Pixels) -> float:
     """Place the corners and the median, which are mostly paper, from −1 (darkest) to 1."""
     levels = np.sort(plane, axis=None, kind="stable")
     low, median, high = int(levels[0]), int(levels[len(levels) // 2]), int(levels[-1])
-    corners = int(plane[[0, 0, -1, -1], [0, -1, 0, -1]].sum()) / 4
+    corners = sum(int(plane[y, x]) for y in (0, -1) for x in (0, -1)) / 4
     return (corners + median - low - high) / max(high - low, 1)
-
-
-def lift_ink(plane: Pixels) -> Ink:
-    """Take the paper to be the picture with its narrow dark parts filled in."""
-    reach = max(max(plane.shape) // 6, 4)
-    paper = erode(dilate(plane, reach, reach), reach, reach)
-    levels = np.sort(paper - plane, axis=None, kind="stable")
-    low, high = int(levels[len(levels) // 10]), int(levels[len(levels) * 2 // 5])
-    # For Gaussian grain these quantiles are σ apart. Filling rides on its peaks, hence the offset.
-    grain, offset = high - low, np.float32(high + (high - low) / 4)
-    depth, enclosed = paper - plane - offset, close(plane, reach, reach) - plane - offset
-    return Ink(depth, enclosed, max(_FAINTEST, min(4.0 * grain, 100)))

@@ -66,14 +66,16 @@ def _has_gap(bits: np.uint32) -> bool:
 
 @inlined
 def _is_pair(image: Array) -> bool:
-    """Say whether an empty column has marks of about equal height on both sides."""
-    tallest, second, top, bottom = 0, 0, len(image), 0
+    """Say whether an empty column has bright marks of about equal height on both sides."""
+    bright = np.zeros(len(image), np.bool_)
+    tallest = second = 0
     for x in range(image.shape[1]):
         empty = True
         for y in range(len(image)):
-            if image[y, x]:
-                empty, top, bottom = False, min(top, y), max(bottom, y + 1)
-        if empty and bottom:
-            second, tallest = max(second, min(tallest, bottom - top)), max(tallest, bottom - top)
-            top, bottom = len(image), 0
-    return second > 0.85 * tallest
+            bright[y] |= image[y, x] >= 224
+            empty &= image[y, x] == 0
+        if empty:
+            rows = bright.sum()
+            second, tallest = max(second, min(tallest, rows)), max(tallest, rows)
+            bright[:] = False
+    return second > 0.8 * tallest

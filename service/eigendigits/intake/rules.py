@@ -3,95 +3,137 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
-from eigendigits.arrays import Array, Bools, Floats, Ints
-from eigendigits.intake.morphology import close, dilate
+from eigendigits.arrays import Bools, Ints, Pixels
+from eigendigits.intake.marks import Box, Marks
+from eigendigits.intake.morphology import close, grow
 from eigendigits.intake.paper import Ink
 
 _STEEPEST = 0.15  # about 8°
-_SPAN = 0.88  # the share of the picture that a line crosses
+_SPAN = 0.85  # the share of the picture that a line crosses
+_SMALLEST = 21  # in fewer pixels there is room for the character only
 
 
 class Rule(NamedTuple):
     upright: bool
-    rows: Ints
-    """Its pixels, one column of these for each step along it. Upright rules are transposed."""
+    pixels: tuple[Ints, Ints]
+    """Rows and columns of a strip that covers it."""
     depth: float
-    place: float
-    """From 0 at one side of the picture to 1 at the other."""
-
-
-def find_rules(ink: Ink) -> list[Rule]:
-    """Return the straight lines that cross the whole picture."""
-    inked = ink.depth > max(ink.floor * 0.6, float(ink.depth.max()) * 0.08)
-    return _trace(ink.depth, inked, upright=False) + _trace(ink.depth.T, inked.T, upright=True)
-
-
-def _trace(depth: Floats, inked: Bools, upright: bool) -> list[Rule]:
-    """A Hough transform: for each slope, count the ink on the line through each row."""
-    height, width = inked.shape
-    if width < 12 or np.count_nonzero(inked.any(axis=0)) < _SPAN * width:
-        return []
-    slack = 1 if max(height, width) > 48 else 0
-    steps = int(_STEEPEST * width / 2)
-    along = np.arange(width)
-    shifts = np.rint(np.outer(np.arange(-steps, steps + 1), np.linspace(-1, 1, width))).astype(int)
-    padded = np.pad(dilate(inked, slack, 0), ((steps, steps), (0, 0)))
-    columns = np.lib.stride_tricks.sliding_window_view(padded.T.copy(), height, axis=1)
-    counts = columns[along, shifts + steps].sum(axis=1, dtype=np.int16)
-    bands, _ = ndimage.label(counts.max(axis=0) >= _SPAN * width)
-    rules = []
-    for (band,) in ndimage.find_objects(bands):
-        slope = (counts[:, band].astype(int) ** 4).sum(axis=1).argmax()
-        rows = np.arange(band.start - 1, band.stop + 1)[:, None] + shifts[slope]
-        rows = rows.clip(0, height - 1)
-        level = float(np.median(depth[rows, along].max(axis=0)))
-        rules.append(Rule(upright, rows, level, (band.start + band.stop) / 2 / height))
-    return rules
+    thickness: float
+    """As a share of the picture's longer side."""
+    inner: bool
+    """Whether it is well away from the picture's sides."""
 
 
 def erase_rules(ink: Ink) -> Ink:
-    """Return the ink without its rules. Strokes that cross one stay whole."""
-    rules = find_rules(ink)
+    """Return the ink without the lines that cross the picture, and without a box round it."""
+    if max(ink.depth.shape) < _SMALLEST or ink.depth.max() < ink.floor:
+        return ink
+    if box := _outline(ink):
+        within = Ink(ink.depth[box], ink.enclosed[box], ink.floor)
+        height, width = within.depth.shape
+        # A narrow box of thick lines is a 0 or an 8 on a seven-segment display.
+        if _is_box(rules := _find_rules(within), 0.09 if width > 0.7 * height else 0.05):
+            depth, enclosed = np.zeros_like(ink.depth), np.zeros_like(ink.depth)
+            depth[box], enclosed[box], floor = _erase(within, rules)
+            return Ink(depth, enclosed, floor)
+    return _erase(ink, _find_rules(ink))
+
+
+def _outline(ink: Ink) -> Box | None:
+    """Return the bounds of the widest mark, if they are large and hold most of the ink."""
+    inked = ink.depth > max(0.6 * ink.floor, 0.15 * int(ink.depth.max()))
+    marks = Marks(inked, ink.depth)
+    box = marks.boxes[int((marks.height * marks.width).argmax())]
+    large = min(inked[box].shape) >= _SMALLEST and inked[box].size < inked.size
+    return box if large and inked[box].sum() > 0.5 * marks.area.sum() else None
+
+
+def _find_rules(ink: Ink) -> list[Rule]:
+    """Return the straight lines that cross the whole picture."""
+    inked = ink.depth > max(0.4 * ink.floor, 0.08 * int(ink.depth.max()))
+    return _trace(ink.depth, inked, upright=False) + _trace(ink.depth.T, inked.T, upright=True)
+
+
+def _trace(depth: Pixels, inked: Bools, upright: bool) -> list[Rule]:
+    """A Hough transform: for each slope, count the ink on the line through each row."""
+    height, width = inked.shape
+    if np.count_nonzero(inked.any(axis=0)) < _SPAN * width:
+        return []
+    steps, along = int(_STEEPEST * width / 2), np.arange(width)
+    shifts = np.rint(np.outer(np.arange(-steps, steps + 1), np.linspace(-1, 1, width))).astype(int)
+    padded = np.zeros((width, height + 2 * steps), np.uint8)
+    padded[:, steps : steps + height] = grow(inked, int(max(height, width) > 48), 0).T
+    # A line that leaves by a side of the picture is taken to go on.
+    padded[:, :steps], padded[:, steps + height :] = padded[:, [steps]], padded[:, [-steps - 1]]
+    counts = sliding_window_view(padded, height, axis=1)[along, shifts + steps].sum(1, np.int16)
+    rules = []
+    for (band,) in ndimage.find_objects(ndimage.label(counts.max(axis=0) >= _SPAN * width)[0]):
+        slope = (counts[:, band].astype(int) ** 4).sum(axis=1).argmax()
+        rows = np.arange(band.start - 1, band.stop + 1)[:, None] + shifts[slope]
+        rows = rows.clip(0, height - 1)
+        strip = depth[rows, along]
+        level = float(np.sort(strip.max(axis=0))[width * 3 // 5])
+        thickness = np.sort((strip > level / 2).sum(axis=0))[width // 2] / max(height, width)
+        inner = 0.2 < (band.start + band.stop) / 2 / height < 0.8
+        rules.append(
+            Rule(upright, (along, rows) if upright else (rows, along), level, thickness, inner)
+        )
+    return rules
+
+
+def _is_box(rules: list[Rule], thickest: float) -> bool:
+    """Say whether thin lines run along all four sides."""
+    sides = [rule.upright for rule in rules if not rule.inner and rule.thickness < thickest]
+    return sides.count(True) >= 2 and sides.count(False) >= 2
+
+
+def _erase(ink: Ink, rules: list[Rule]) -> Ink:
+    """Strokes that cross a rule, or are darker than it, stay whole."""
     if not rules:
         return ink
-    ruled = np.zeros_like(ink.depth)
+    ruled = np.zeros(ink.depth.shape, np.float32)
     for rule in rules:
-        facing, pixels = _facing(ruled, rule), (rule.rows, np.arange(rule.rows.shape[1]))
-        facing[pixels] = np.maximum(facing[pixels], rule.depth)
-    bare = np.where((ruled > 0) & (ink.depth < 1.6 * ruled + ink.floor), 0, ink.depth)
+        ruled[rule.pixels] += rule.depth
+    bare = ink.depth * ((ruled == 0) | (ink.depth > 1.3 * ruled + ink.floor))
     if _are_strokes(rules, ink.depth, bare):
         return ink
     mended = bare.copy()
     for rule in rules:
-        pixels = rule.rows, np.arange(rule.rows.shape[1])
-        across = close(_facing(bare, rule), len(rule.rows) // 2 + 1, 0)
-        _facing(mended, rule)[pixels] = np.minimum(across, _facing(ink.depth, rule))[pixels]
-    floor = max(ink.floor, 0.2 * min(rule.depth for rule in rules))
+        reach = len(rule.pixels[rule.upright]) // 2 + 1
+        across = close(bare, 1, reach) if rule.upright else close(bare, reach, 1)
+        mended[rule.pixels] = np.minimum(across[rule.pixels], ink.depth[rule.pixels])
+    mended[_stubs(mended, ink.floor)] = 0
+    floor = max(ink.floor, 0.12 * min(rule.depth for rule in rules))
     return Ink(mended, np.minimum(mended, ink.enclosed), floor)
 
 
-def _facing(image: Array, rule: Rule) -> Array:
-    return image.T if rule.upright else image
+def _stubs(depth: Pixels, floor: float) -> Bools:
+    """Find what is left of lines that are bent, or that leave by a side of the picture."""
+    inked = depth > max(0.8 * floor, 0.15 * int(depth.max()))
+    if not inked.any():
+        return inked
+    marks = Marks(inked, depth)
+    straight = np.minimum(marks.height, marks.width) < 0.15 * marks.length + 3
+    return grow(marks.mask(straight & marks.cut), 1, 1)
 
 
-def _are_strokes(rules: list[Rule], depth: Floats, bare: Floats) -> bool:
+def _are_strokes(rules: list[Rule], depth: Pixels, bare: Pixels) -> bool:
     """Say whether the lines belong to a digit that is cropped so tightly that they cross it all."""
-    peak = float(depth.max())
-    if min(rule.depth for rule in rules) < 0.6 * peak:
+    peak = int(depth.max())
+    if max(rule.depth for rule in rules) < 0.6 * peak or _is_box(rules, 0.09):
         return False
-    marks, _ = ndimage.label(depth > 0.3 * peak, np.ones((3, 3)))
-    areas = np.bincount(marks.ravel())[1:]
-    if areas.max() < 0.85 * areas.sum():
+    marks = Marks(depth > 0.3 * peak, depth)
+    main = marks.area.argmax()
+    if marks.area[main] < 0.85 * marks.area.sum():
         return False
-    rows, columns = ndimage.find_objects(marks)[areas.argmax()]
-    tall = rows.stop - rows.start > 0.85 * depth.shape[0]
-    wide = columns.stop - columns.start > 0.85 * depth.shape[1]
-    inner = [rule for rule in rules if 0.2 < rule.place < 0.8]
-    if len(rules) == 1 and inner and rules[0].upright:
+    inner = sum(rule.inner for rule in rules)
+    if len(rules) == inner == 1 and rules[0].upright:
         return True
-    thick = min(len(rule.rows) - 4 for rule in rules) > 0.12 * max(depth.shape)
-    rest = np.count_nonzero(bare > 0.3 * peak) / areas.sum()
-    few = len(rules) <= 2 and len(rules) - len(inner) <= 1
-    return tall and wide and (thick or len(depth) <= 20 or (few and rest > 0.05))
+    rest = np.count_nonzero(bare > 0.3 * peak) / marks.area.sum()
+    if max(rule.thickness for rule in rules) > 0.1:
+        return bool(inner or rest > 0.02)
+    fills = marks.height[main] > 0.85 * len(depth) and marks.width[main] > 0.85 * depth.shape[1]
+    return bool(fills and len(rules) <= 2 and len(rules) - inner <= 1 and rest > 0.05)

@@ -12,6 +12,9 @@ from eigendigits.errors import EigenDigitsWarning
 from eigendigits.numerics.kernels import kernel
 from eigendigits.numerics.threads import map_threads, spans
 
+_SPARE_VECTORS = 5
+_LOOSE_TOLERANCE = 0.1  # of ‖Cu − λu‖ / λ, for the incremental solver
+
 
 class Spectrum(NamedTuple):
     values: Floats
@@ -44,10 +47,15 @@ def through_gram(rows: Array, mean: Floats, keep: Callable[[Floats], int]) -> Sp
 
     `keep` is given all the eigenvalues and says how many are wanted.
     """
-    centred = rows - mean
-    values, vectors = symmetric(centred @ centred.T / len(rows))
+    strips = spans(len(mean), max(2048, len(rows)))  # all of A as float64 might not fit in memory
+    gram = np.zeros((len(rows), len(rows)))
+    for strip in strips:
+        centred = rows[:, strip] - mean[strip]
+        gram += centred @ centred.T
+    values, vectors = symmetric(gram / len(rows))
     count = keep(values)
-    lifted = centred.T @ vectors[:, :count]
+    leading = np.ascontiguousarray(vectors[:, :count])
+    lifted = np.concatenate([(rows[:, strip] - mean[strip]).T @ leading for strip in strips])
     return Spectrum(values[:count], lifted / np.linalg.norm(lifted, axis=0))
 
 
@@ -94,33 +102,43 @@ def power_iteration(
 
 
 def incremental(rows: Array, mean: Floats, count: int, rng: Generator, passes: int) -> Spectrum:
-    """Learn the leading eigenvectors a sample at a time, never holding the covariance."""
+    """Learn the leading eigenvectors a sample at a time, never holding the covariance.
+
+    Oja's rule finds their span quickly, and is slow to part eigenvalues that lie close. So it
+    learns a few spare vectors, and the covariance within the span is solved (Rayleigh–Ritz).
+    """
     centre = mean.astype(np.float32)
+    chunks = spans(len(rows), max(1, 2**22 // len(mean)))
 
-    def variances(vectors: Floats) -> Floats:
-        chunks = (((rows[span] - centre) @ vectors.T) for span in spans(len(rows), 2048))
-        return np.sum([np.square(chunk, dtype=float).sum(0) for chunk in chunks], 0) / len(rows)
+    def covariance_times(basis: Floats) -> Floats:
+        total = np.zeros(basis.shape)
+        for centred in (rows[span] - mean for span in chunks):
+            total += centred.T @ (centred @ basis)
+        return total / len(rows)
 
-    vectors = np.linalg.qr(rng.standard_normal((len(mean), count)))[0].T.astype(np.float32, "C")
-    values = variances(vectors).astype(np.float32)
+    start = np.linalg.qr(rng.standard_normal((len(mean), count + _SPARE_VECTORS))).Q
+    vectors = start.T.astype(np.float32, "C")
+    variances = (start * covariance_times(start)).sum(axis=0).astype(np.float32)
     for turn in range(passes):
-        before = vectors.copy()
         order = rng.permutation(len(rows))
-        for span in spans(len(rows), 2048):
+        for span in chunks:
             seen = turn * len(rows) + span.start
-            samples = (rows[order[span]] - centre).astype(np.float32)
-            _oja(samples, vectors, values, seen, passes * len(rows))
-    if (agreement := np.abs((before * vectors).sum(axis=1)).min()) < 0.98:
+            _oja(rows[order[span]] - centre, vectors, variances, seen, passes * len(rows))
+
+    # One step of the power method clears out the noise of the last few samples.
+    basis = np.linalg.qr(covariance_times(vectors.T.astype(float))).Q
+    image = covariance_times(basis)
+    values, turned = symmetric(basis.T @ image)
+    values, turned = values[:count], turned[:, :count]
+    residuals = np.linalg.norm(image @ turned - basis @ turned * values, axis=0)
+    if (worst := np.max(residuals / np.maximum(values, 1e-4 * values[0]))) > _LOOSE_TOLERANCE:
         warnings.warn(
-            f"the incremental solver did not converge in {passes} passes (the last one turned a "
-            f"component to cosine {agreement:.2f}); allow more passes or choose another solver",
+            f"the incremental solver did not converge in {passes} passes (residual up to "
+            f"{worst:.0%} of its eigenvalue); allow more passes or choose another solver",
             EigenDigitsWarning,
             stacklevel=2,
         )
-    basis = np.linalg.qr(vectors.T.astype(float))[0]
-    spread = variances(basis.T)
-    order = np.argsort(-spread, kind="stable")
-    return Spectrum(spread[order], basis[:, order])
+    return Spectrum(values, basis @ turned)
 
 
 @kernel

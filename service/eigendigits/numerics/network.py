@@ -79,7 +79,7 @@ def descend(
 def rprop(gradient: Gradient, weights: Floats, count: int, epochs: int) -> Floats:
     """iRprop⁻: each weight moves against the sign of the full gradient, by a step of its own.
 
-    The step grows by 1.2 while that sign holds. When it flips, the step halves and the weight rests.
+    The step grows while that sign holds. When it flips, the step halves and the weight rests.
     """
     steps, before = np.full_like(weights, 0.01), np.zeros_like(weights)
 

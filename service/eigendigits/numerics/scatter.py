@@ -33,6 +33,6 @@ def whitening(covariance: Floats, shrinkage: float, sphere: float) -> Floats:
         return (1 - share) * np.maximum(values, 0) + share * (sphere or 1.0)
 
     variances = shrunk(shrinkage)
-    if variances[-1] <= 1e-7 * max(variances[0], sphere):
+    if variances[-1] <= 1e-6 * max(variances[0], sphere):
         variances = shrunk(max(shrinkage, _SHRINKAGE_WHEN_SINGULAR))
     return vectors / np.sqrt(variances)

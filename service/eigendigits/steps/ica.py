@@ -36,13 +36,17 @@ class Ica(Projection):
     def _unmix(self, white: Floats, rng: Generator) -> Floats:
         """Iterate the fixed point, keeping the columns of W orthonormal, until they stay put."""
         unmixing = _nearest_orthogonal(rng.standard_normal((white.shape[1],) * 2))
-        for _ in range(self.iterations):
-            before, unmixing = unmixing, _nearest_orthogonal(_fixed_point(white, unmixing))
-            if (turn := 1 - np.abs((before * unmixing).sum(axis=0)).min()) < _TOLERANCE:
-                return unmixing
+        for turn in range(self.iterations):
+            target = _nearest_orthogonal(_fixed_point(white, unmixing))
+            cosines = (unmixing * target).sum(axis=0)
+            if (least := np.abs(cosines).min()) > 1 - _TOLERANCE:
+                return target
+            # On few images, full steps can circle for ever.
+            step = max(0.2, 1 - turn / 250)
+            unmixing = _nearest_orthogonal(unmixing + step * (target * np.sign(cosines) - unmixing))
         warnings.warn(
             f"ica did not converge in {self.iterations} iterations (the last one turned a "
-            f"component to cosine {1 - turn:.4f}); allow more iterations or fewer components",
+            f"component to cosine {least:.4f}); allow more iterations or fewer components",
             EigenDigitsWarning,
             stacklevel=2,
         )

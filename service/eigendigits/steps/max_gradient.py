@@ -15,6 +15,7 @@ class MaxGradient(Step):
 
     name = "max_gradient"
     needs_images = True
+    learns = False
 
     def fit(self, batch: Array, labels: Ints, rng: Generator) -> Self:
         _, height, width = batch.shape

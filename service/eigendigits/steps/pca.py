@@ -33,7 +33,7 @@ class Pca(Projection):
     solver: Literal["auto", "covariance", "gram", "power", "incremental"] = "auto"
     iterations: int = Field(default=5000, ge=1)
     """The most that the power solver spends on a component."""
-    passes: int = Field(default=5, ge=2)
+    passes: int = Field(default=10, ge=1)
     """How often the incremental solver goes through the data."""
 
     eigenvalues: Floats = learned()

@@ -11,6 +11,7 @@ class SetMaximum(Step):
     """Scale each pattern so that its largest value is `value`, unless none is above zero."""
 
     name = "set_maximum"
+    learns = False
 
     value: float = Field(255.0, ge=1e-6, le=1e6)
 

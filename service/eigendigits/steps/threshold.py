@@ -11,6 +11,7 @@ class Threshold(Step):
     """1 where a value is at least `level`, and 0 elsewhere."""
 
     name = "threshold"
+    learns = False
 
     level: float = Field(128.0, ge=-1e6, le=1e6)
 

@@ -40,7 +40,7 @@ def _thickened(strokes: Floats) -> Floats:
     growth = lack * length / 2
     strokes = with_margin(strokes, round(growth))
     distance = ndimage.distance_transform_edt(strokes < 0.45 * strokes.max())
-    return np.maximum(strokes, (growth + 1 - distance).clip(0, 1), dtype=np.float32)
+    return np.maximum(strokes, (growth + 1 - distance).clip(0, 1)).astype(np.float32)
 
 
 def with_margin(strokes: Floats, margin: int) -> Floats:

@@ -46,7 +46,7 @@ def _search(picture: Image.Image) -> Character | None:
     """Look at the whole picture coarsely, then closer if the character is small in it."""
     factor = -(-max(picture.size) // _VIEW)
     view = picture.reduce(factor) if factor > 1 else picture
-    if max(view.size) > 64:  # joins the grains of chalk and pencil, and fades dust
+    if max(view.size) > 64 and factor < 3:  # joins the grains of chalk and pencil, and fades dust
         view = view.filter(ImageFilter.GaussianBlur(max(view.size) / 300))
     character = find_character(erase_rules(lift_ink(view)))
     if character is None:

@@ -10,7 +10,9 @@ from eigendigits.arrays import Bools, Floats, Ints, Pixels
 from eigendigits.intake.morphology import dilate, erode, grow
 from eigendigits.intake.paper import Ink
 
-Box = tuple[slice, slice]
+Box = tuple[slice, ...]
+
+_NOISE = 70  # a floor that no paper has
 
 
 class Character(NamedTuple):
@@ -72,6 +74,9 @@ class Marks:
 def find_character(ink: Ink) -> Character | None:
     """Start from the likeliest mark, and gather what is near it and written with the same pen."""
     peak = int(ink.enclosed.max())
+    if ink.floor > _NOISE and peak < 2.5 * ink.floor:
+        whole = slice(0, ink.depth.shape[0]), slice(0, ink.depth.shape[1])
+        return Character(whole, _levels(ink.depth, peak), alone=False)
     if peak < 1.3 * ink.floor:
         return None
     # Strokes have edges and shadows do not, so a mark weighs as much as its ink falls off.
@@ -98,11 +103,11 @@ def find_character(ink: Ink) -> Character | None:
 
 def _is_shading(depth: Pixels, mark: Bools, pen: int) -> bool:
     """Say whether a mark is faint and fades out slowly, as glare and smudges do."""
-    if pen >= 100:
+    if pen >= 80:
         return False
-    reach = max(depth.shape) // 64 + 1
+    reach = max(depth.shape) // 32 + 1
     falls = (depth - erode(depth, reach, reach))[mark]
-    return np.count_nonzero(falls > 0.65 * pen) < 0.06 * len(falls)
+    return bool(np.mean(falls > 0.65 * pen) < 0.1)
 
 
 def _likeliest(marks: Marks) -> int | None:
@@ -114,7 +119,7 @@ def _likeliest(marks: Marks) -> int | None:
     if len(merit) == 1:
         return 0
     sizeable = (marks.height > 0.3 * marks.height[main]) & (merit > 0.03 * merit[main])
-    framed = [mark for mark in np.flatnonzero(sizeable) if _surrounds(marks, main, mark)]
+    framed = [mark for mark in np.flatnonzero(sizeable).tolist() if _surrounds(marks, main, mark)]
     return int(max(framed, key=merit.__getitem__, default=main))
 
 
@@ -134,7 +139,7 @@ def _gather(marks: Marks, main: int) -> Bools:
     chosen: Bools = np.arange(len(marks.boxes)) == main
     weight, keenness = marks.weight / marks.length, marks.weight / marks.area
     same_pen = (weight > 0.12 * weight[main]) & (keenness > 0.4 * keenness[main])
-    for mark in np.flatnonzero(marks.length > marks.length[main]):
+    for mark in np.flatnonzero(marks.length > marks.length[main]).tolist():
         same_pen[mark] &= not _surrounds(marks, mark, main)
     for _ in range(8):
         size = max(side.stop - side.start for side in marks.box(chosen))
@@ -161,7 +166,7 @@ def _is_alone(marks: Marks, chosen: Bools, main: int) -> bool:
     tall &= marks.height < 2 * marks.height[main]
     whole = chosen | ~marks.cut | marks.cut[main]
     rivals = np.flatnonzero(tall & whole & (marks.merit > 0.1 * marks.merit[main]))
-    return all(mark == main or _surrounds(marks, mark, main) for mark in rivals)
+    return all(mark == main or _surrounds(marks, mark, main) for mark in rivals.tolist())
 
 
 def _levels(depth: Pixels, pen: int) -> Floats:

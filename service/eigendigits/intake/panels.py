@@ -27,7 +27,7 @@ def panel_face(picture: Image.Image, mark: Character, factor: int) -> Image.Imag
     face = picture.crop((left * factor, top * factor, right * factor, bottom * factor))
     rim = max(inked.shape) // 30 + 2
     outside = grow(np.pad(~filled, 1, constant_values=True), rim, rim)[1:-1, 1:-1]
-    colour = np.median(np.atleast_3d(face.resize(inked.shape[::-1]))[inked], axis=0)
+    colour = np.median(np.atleast_3d(np.asarray(face.resize(inked.shape[::-1])))[inked], axis=0)
     face.paste(tuple(colour.astype(int).tolist()), Image.fromarray(outside).resize(face.size))
     return face
 

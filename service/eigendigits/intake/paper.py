@@ -29,28 +29,43 @@ class _Reading(NamedTuple):
     """One grey plane of a picture, taken to be dark ink on light paper."""
 
     plane: Pixels
-    reaches: list[int]
-    edges: list[float]
-    """The edge energy of the dark things that are narrower than each reach."""
+    grain: int
+    edges: dict[int, float]
+    """By reach, the edge energy of the dark things that a window of that reach fills."""
 
     @property
     def strength(self) -> float:
-        return max(edges / reach**2 for edges, reach in zip(self.edges, self.reaches))
+        return max(energy / reach**ALPHA for reach, energy in self.edges.items())
 
 
+import os
+ALPHA=float(os.environ.get('A',1.5)); LW=float(os.environ.get('LW',1.5)); SAT=float(os.environ.get('SAT',.95))
 def lift_ink(picture: Image.Image) -> Ink:
     """Take the paper to be the picture with its strokes filled in, by a window that just can."""
-    plane, reaches, edges = _widened(_best_reading(picture))
-    reach = 2 * next(r for r, e in zip(reaches, edges, strict=True) if e >= 0.96 * edges[-1]) + 1
-    reach = max(reach, max(plane.shape) * 2 // (5 if max(plane.shape) <= _TINY else 40))
-    depth = erode(dilate(plane, reach, reach), reach, reach) - plane
-    counts = np.bincount(depth.ravel()).cumsum()
-    low, high = np.searchsorted(counts, [0.1 * depth.size, 0.4 * depth.size]).tolist()
-    # For Gaussian grain these quantiles are σ apart. Filling rides on its peaks, hence the offset.
-    grain, offset = high - low, min(high, 3 * low + 8)
+    plane, grain, edges = _widened(_best_reading(picture))
+    side, enough = max(plane.shape), SAT * max(edges.values())
+    reach = 2 * min(reach for reach, energy in edges.items() if energy >= enough) + 1
+    reach = max(reach, side * 2 // 5 if side <= _TINY else side // 20)
     enclosed = close(plane, reach, reach) - plane
-    floor = min(max(4 * grain, 10), 90) if high else 5
-    return Ink(np.maximum(depth, offset) - offset, np.maximum(enclosed, offset) - offset, floor)
+    # Filling rides on the peaks of the grain, so bare paper has some depth too.
+    offset = min(_median(enclosed), 2 * grain)
+    depth = enclosed = np.maximum(enclosed, offset) - offset
+    if side <= _TINY or _nears_border(enclosed):
+        depth = erode(dilate(plane, reach, reach), reach, reach) - plane
+        depth = np.maximum(depth, offset) - offset
+    return Ink(depth, enclosed, max(3 * grain, 10) if offset else 5)
+
+
+def _median(levels: Pixels) -> int:
+    return int(np.bincount(levels.ravel()).cumsum().searchsorted(levels.size / 2))
+
+
+def _nears_border(depth: Pixels) -> bool:
+    """Say whether strong ink comes so near the border that strokes may lie along it."""
+    margin = max(depth.shape) // 8
+    outer = depth.copy()
+    outer[margin:-margin, margin:-margin] = 0
+    return bool(outer.max() > 0.5 * depth.max())
 
 
 def _best_reading(picture: Image.Image) -> _Reading:
@@ -65,7 +80,7 @@ def _best_reading(picture: Image.Image) -> _Reading:
             if (strength := max(reading.strength for reading in both)) > best:
                 best, (dark, light) = strength, both
     odds = np.log((dark.strength + 1) / (light.strength + 1))
-    return dark if odds + 1.5 * _lightness(dark.plane) >= -0.3 else light
+    return dark if odds + LW * _lightness(dark.plane) >= -0.3 else light
 
 
 def _widened(reading: _Reading) -> _Reading:
@@ -78,20 +93,21 @@ def _widened(reading: _Reading) -> _Reading:
 
 
 def _read(plane: Pixels) -> _Reading:
-    reaches = sorted({max(round(max(plane.shape) * share), 1) for share in _REACHES})
-    return _Reading(plane, reaches, [_edges(close(plane, r, r) - plane) for r in reaches])
+    reaches = {max(round(max(plane.shape) * share), 1) for share in _REACHES}
+    grain = _median(close(plane, 2, 2) - plane)
+    return _Reading(plane, grain, {r: _edges(close(plane, r, r) - plane, 2 * grain + 3) for r in reaches})
 
 
 @kernel
-def _edges(depth: Pixels) -> float:
-    """Return Σ |∇depth|⁴, in which one sharp edge outweighs much grain and gentle shading."""
+def _edges(depth: Pixels, least: int) -> float:
+    """Return Σ max(|∇depth|² − least², 0)²: one sharp edge outweighs much grain and shading."""
     energy = np.float32(0)
     for y in range(len(depth) - 1):
         row, below = depth[y], depth[y + 1]
         for x in range(len(row) - 1):
             down = np.float32(below[x]) - np.float32(row[x])
             across = np.float32(row[x + 1]) - np.float32(row[x])
-            square = max(down * down + across * across - np.float32(9), np.float32(0))
+            square = max(down * down + across * across - np.float32(least * least), np.float32(0))
             energy += square * square
     return float(energy)
 

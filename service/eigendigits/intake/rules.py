@@ -23,6 +23,8 @@ class Rule(NamedTuple):
     depth: float
     thickness: float
     """As a share of the picture's longer side."""
+    ends: int
+    """How many of its ends reach the border."""
     inner: bool
     """Whether it is well away from the picture's sides."""
 
@@ -53,8 +55,17 @@ def _outline(ink: Ink) -> Box | None:
 
 def _find_rules(ink: Ink) -> list[Rule]:
     """Return the straight lines that cross the whole picture."""
-    inked = ink.depth > max(0.4 * ink.floor, 0.08 * int(ink.depth.max()))
-    return _trace(ink.depth, inked, upright=False) + _trace(ink.depth.T, inked.T, upright=True)
+    peak = int(ink.depth.max())
+    inked = ink.depth > max(0.4 * ink.floor, 0.08 * peak)
+    lines = _trace(ink.depth, inked, upright=False) + _trace(ink.depth.T, inked.T, upright=True)
+    if sum(line.inner for line in lines) > 2:
+        return lines
+    # A dark line that stops short is a long stroke, unless it meets another at a box's corner.
+    return [
+        line
+        for line in lines
+        if line.depth < 0.4 * peak or line.ends > line.inner or (len(lines) > 2 and not line.inner)
+    ]
 
 
 def _trace(depth: Pixels, inked: Bools, upright: bool) -> list[Rule]:
@@ -77,9 +88,10 @@ def _trace(depth: Pixels, inked: Bools, upright: bool) -> list[Rule]:
         strip = depth[rows, along]
         level = float(np.sort(strip.max(axis=0))[width * 3 // 5])
         thickness = np.sort((strip > level / 2).sum(axis=0))[width // 2] / max(height, width)
+        ends = int(np.count_nonzero(strip[:, [0, -1]].max(axis=0) > level / 3))
         inner = 0.2 < (band.start + band.stop) / 2 / height < 0.8
         rules.append(
-            Rule(upright, (along, rows) if upright else (rows, along), level, thickness, inner)
+            Rule(upright, (along, rows) if upright else (rows, along), level, thickness, ends, inner)
         )
     return rules
 

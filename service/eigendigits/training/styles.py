@@ -46,7 +46,8 @@ def _trace(template: str, count: int, freedom: float, rng: Generator) -> Floats:
             steps = _SPLINE @ moved[:, fours]
             ends = np.stack([steps[:, :, :-1], steps[:, :, 1:]], axis=3)
             curves.append(ends.reshape(count, 3 * len(fours), 2, 2))
-    return np.concatenate(curves, axis=1) / 100
+    segments: Floats = np.concatenate(curves, axis=1) / 100
+    return segments
 
 
 def _warp(segments: Floats, freedom: float, rng: Generator) -> Floats:

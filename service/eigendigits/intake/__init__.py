@@ -1,0 +1,1 @@
+"""Bytes or arrays in, model-ready images out."""

@@ -16,6 +16,8 @@ class Step(Part):
     """Whether it must come before any step that gives vectors."""
     gives_vectors: ClassVar[bool] = False
     """Whether its output has lost the rows and columns."""
+    learns: ClassVar[bool] = True
+    """Whether `fit` depends on more than the size of the images."""
 
     def fit(self, batch: Array, labels: Ints, rng: Generator) -> Self:
         """Return a copy that has learned what it needs from the training data."""

@@ -14,6 +14,7 @@ class Deskew(Step):
 
     name = "deskew"
     needs_images = True
+    learns = False
 
     def transform(self, batch: Array) -> Floats:
         return _deskew(batch)

@@ -18,6 +18,7 @@ class Gradients(Step):
 
     name = "gradients"
     needs_images = True
+    learns = False
     gives_vectors = True
 
     directions: int = Field(12, ge=2, le=36)

@@ -1,0 +1,1 @@
+"""Recipes, the models fitted from them, and how both are stored."""

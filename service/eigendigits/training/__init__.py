@@ -1,0 +1,1 @@
+"""Everything that is done offline: training, teaching, evaluating, tuning and clustering."""

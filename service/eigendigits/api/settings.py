@@ -1,0 +1,48 @@
+"""What an operator can set. Each field is the environment variable EIGENDIGITS_<FIELD>."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import PositiveFloat, PositiveInt, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from eigendigits.errors import BadValueError
+from eigendigits.intake.form import MAX_PIXELS
+
+MIB = 2**20
+
+
+class ServiceSettings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="EIGENDIGITS_", env_ignore_empty=True, frozen=True)
+
+    models: Path = Path("models")
+    model: str = "digits"
+    pinned_versions: PositiveInt = 4
+
+    max_body_bytes: PositiveInt = 64 * MIB
+    max_json_bytes: PositiveInt = 32 * MIB
+    max_reply_bytes: PositiveInt = 64 * MIB
+    max_batch: PositiveInt = 10_000
+    max_image_pixels: PositiveInt = MAX_PIXELS
+    max_request_pixels: PositiveInt = 256_000_000
+    max_neighbors: PositiveInt = 100
+
+    memory_budget_bytes: PositiveInt = 768 * MIB
+    max_queue: PositiveInt = 64
+    stall_seconds: PositiveFloat = 10
+    drain_seconds: PositiveInt = 30
+
+    api_keys: SecretStr = SecretStr("")
+    api_keys_file: Path | None = None
+    cors_origins: str = ""
+    access_log: bool = True
+
+    @classmethod
+    def read(cls, **overrides: Any) -> Self:
+        """Read the environment, naming the variable that is wrong."""
+        try:
+            return cls(**overrides)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            name = str(fault["loc"][0]).upper()
+            raise BadValueError(f"EIGENDIGITS_{name}: {fault['msg'].lower()}") from None

@@ -1,0 +1,45 @@
+"""The `eigendigits` command. Commands import what they need when they run, so it starts quickly."""
+
+import os
+import sys
+import warnings
+
+import typer
+
+from eigendigits.cli import models
+from eigendigits.cli.classify import classify
+from eigendigits.cli.evaluate import evaluate
+from eigendigits.cli.fetch import fetch
+from eigendigits.cli.output import complain, show_warning
+from eigendigits.cli.serve import serve
+from eigendigits.cli.teach import teach
+from eigendigits.cli.train import train
+from eigendigits.errors import EigenDigitsError, EigenDigitsWarning
+
+app = typer.Typer(
+    help="Read handwritten digits by eigenspace projection and nearest neighbours.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (serve, train, evaluate, classify, teach, fetch):
+    app.command()(command)
+app.add_typer(models.app, name="models")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. A user's mistake ends in one line and exit status 2."""
+    # Our own threads do the parallel work; BLAS reads this when NumPy is first imported.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", EigenDigitsWarning)
+        warnings.showwarning = show_warning
+        try:
+            app(arguments, prog_name="eigendigits")
+        except EigenDigitsError as error:
+            complain("error", error)
+            sys.exit(2)
+        except OSError as error:
+            complain("error", f"{error.filename}: {error.strerror}" if error.filename else error)
+            sys.exit(2)

@@ -1,0 +1,209 @@
+"""eigendigits models …"""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from eigendigits.cli.options import AsJson, Models
+from eigendigits.cli.output import complain, percent, print_json, print_table, say
+from eigendigits.errors import ArtifactError, BadValueError
+
+if TYPE_CHECKING:
+    from eigendigits.model.fitted import Model
+    from eigendigits.model.registry import Registry
+
+app = typer.Typer(help="Look after the registry.", no_args_is_help=True)
+
+Reference = Annotated[str | None, Argument(metavar="[NAME[@VERSION]]")]
+Pinned = Annotated[str, Argument(metavar="NAME@VERSION")]
+
+
+@app.command("list")
+def list_versions(models: Models = None, as_json: AsJson = False) -> None:
+    """List every version; * marks the current ones."""
+    registry = _registry(models)
+    listed = [_facts_or_fault(registry, *pair) for pair in _every_version(registry)]
+    if as_json:
+        print_json({"models": listed})
+    else:
+        _print_versions(listed)
+
+
+@app.command()
+def show(reference: Reference = None, models: Models = None, as_json: AsJson = False) -> None:
+    """Show a version's making, and its recipe as TOML."""
+    import tomli_w
+
+    registry = _registry(models)
+    name, version = _resolve(registry, reference)
+    facts, manifest = version_facts(registry, name, version), registry.manifest(name, version)
+    if as_json:
+        return print_json(manifest.model_dump(mode="json") | facts)
+    say(f"# {name}@{version}{', current' if facts['current'] else ''}, {facts['bytes']:,} bytes")
+    say(f"# digest      {manifest.digest}")
+    say(f"# created     {facts['created']}, seed {manifest.seed}")
+    say(f"# classes     {', '.join(manifest.classes)}")
+    data, validation = manifest.data, manifest.validation
+    say(f"# images      {data.count:,}, of them {data.taught} taught; {data.generated:,} generated")
+    say(f"# validation  error {percent(validation.error_rate)} ({validation.method})")
+    if manifest.parent:
+        say(f"# parent      {manifest.parent.name}@{manifest.parent.version}")
+    return print("\n" + tomli_w.dumps(manifest.recipe), end="")
+
+
+@app.command()
+def verify(reference: Reference = None, models: Models = None, as_json: AsJson = False) -> None:
+    """Check a version's files against its manifest; by default, every version's."""
+    registry, checked = _registry(models), []
+    for name, version in [_resolve(registry, reference)] if reference else _every_version(registry):
+        try:
+            registry.load(name, version)
+            checked.append({"name": name, "version": version, "ok": True})
+            if not as_json:
+                say(f"{name}@{version} is sound.")
+        except ArtifactError as error:
+            checked.append({"name": name, "version": version, "ok": False, "error": str(error)})
+            complain("error", error)
+    if as_json:
+        print_json({"models": checked})
+    if not all(entry["ok"] for entry in checked):
+        raise typer.Exit(2)
+
+
+@app.command()
+def copy(
+    source: Annotated[str, Argument(metavar="NAME[@VERSION]")],
+    name: Annotated[str, Argument(metavar="NEW_NAME")],
+    models: Models = None,
+    as_json: AsJson = False,
+) -> None:
+    """Keep a version as the next one of another name, or of the same."""
+    registry = _registry(models)
+    original = registry.load(*_resolve(registry, source))
+    copied = registry.copy(original, name)
+    if as_json:
+        return print_json(version_facts(registry, name, copied.version or 0))
+    say(f"Copied {original.identity} to {copied.identity}.")
+    return announce(registry, copied)
+
+
+@app.command()
+def remove(reference: Pinned, models: Models = None, as_json: AsJson = False) -> None:
+    """Delete a version, unless it is current or the one to roll back to."""
+    name, version = _pinned(reference)
+    _registry(models).remove(name, version)
+    if as_json:
+        print_json({"name": name, "version": version, "removed": True})
+    else:
+        say(f"Removed {name}@{version}.")
+
+
+@app.command()
+def promote(
+    reference: Pinned,
+    force: Annotated[bool, Option("--force", help="Even if it lacks a current class.")] = False,
+    models: Models = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make a version current. Running services follow within seconds."""
+    registry, (name, version) = _registry(models), _pinned(reference)
+    before = registry.current(name)
+    registry.promote(name, version, force)
+    _print_change(registry, name, before, as_json)
+
+
+@app.command()
+def rollback(
+    name: Annotated[str, Argument(metavar="NAME")], models: Models = None, as_json: AsJson = False
+) -> None:
+    """Return to the version that was current before."""
+    registry = _registry(models)
+    before = registry.current(name)
+    registry.rollback(name)
+    _print_change(registry, name, before, as_json)
+
+
+def version_facts(registry: "Registry", name: str, version: int) -> dict[str, Any]:
+    manifest, folder = registry.manifest(name, version), registry.folder(name, version)
+    return {
+        "name": name,
+        "version": version,
+        "digest": manifest.digest,
+        "current": registry.current(name) == version,
+        "created": manifest.created.isoformat(),
+        "classes": manifest.classes,
+        "training_images": manifest.data.count,
+        "validation": manifest.validation.model_dump(),
+        "bytes": sum(file.stat().st_size for file in folder.iterdir()),
+    }
+
+
+def announce(registry: "Registry", model: "Model") -> None:
+    """Say whether a new version is being served, and if not, how it will be."""
+    if registry.current(str(model.name)) == model.version:
+        say(f"{model.identity} is current.")
+    else:
+        say(f"To make it current: eigendigits models promote {model.identity}")
+
+
+def _registry(models: Models) -> "Registry":
+    from eigendigits.model.registry import Registry
+
+    return Registry(models)
+
+
+def _every_version(registry: "Registry") -> list[tuple[str, int]]:
+    return [(name, version) for name in registry.names() for version in registry.versions(name)]
+
+
+def _resolve(registry: "Registry", reference: str | None) -> tuple[str, int]:
+    from eigendigits.model.registry import parse_reference
+
+    name, version = parse_reference(reference)
+    return name, version or registry.current(name)
+
+
+def _pinned(reference: str) -> tuple[str, int]:
+    from eigendigits.model.registry import parse_reference
+
+    name, version = parse_reference(reference)
+    if version is None:
+        raise BadValueError(f"name the version too, as {name}@2; `models list` shows them")
+    return name, version
+
+
+def _facts_or_fault(registry: "Registry", name: str, version: int) -> dict[str, Any]:
+    try:
+        return version_facts(registry, name, version)
+    except ArtifactError as error:
+        complain("warning", error)
+        return {"name": name, "version": version, "error": str(error)}
+
+
+def _print_change(registry: "Registry", name: str, before: int, as_json: bool) -> None:
+    previous = _facts_or_fault(registry, name, before)
+    current = version_facts(registry, name, registry.current(name))
+    if as_json:
+        return print_json(current | {"previous": previous})
+    _print_versions([previous, current] if previous != current else [current])
+    return say(f"{name}@{current['version']} is current.")
+
+
+def _print_versions(listed: list[dict[str, Any]]) -> None:
+    def row(facts: dict[str, Any]) -> list[object]:
+        title = f"{'*' if facts.get('current') else ' '} {facts['name']}@{facts['version']}"
+        if "error" in facts:
+            return [title, "damaged", *[None] * 5]
+        return [
+            title,
+            facts["digest"][:12],
+            facts["created"][:10],
+            f"{facts['training_images']:,}",
+            len(facts["classes"]),
+            percent(facts["validation"]["error_rate"]),
+            f"{facts['bytes'] / 1e6:.1f}",
+        ]
+
+    header = ["  version", "digest", "created", "images", "classes", "validation error", "MB"]
+    print_table(header, map(row, listed), left=3)

@@ -28,7 +28,7 @@ def read_folders(path: Path, wanted: Wanted) -> Dataset:
 def find_pictures(path: Path) -> tuple[list[Path], int]:
     """Return the picture files under a folder, in name order, and how many others there are."""
     pictures, others, visited = [], 0, set()
-    for folder, subfolders, names in os.walk(path, _refuse, followlinks=True):
+    for folder, subfolders, names in os.walk(path, onerror=_refuse, followlinks=True):
         visited.add(Path(folder).resolve())
         subfolders[:] = [name for name in subfolders if Path(folder, name).resolve() not in visited]
         for file in (Path(folder, name) for name in names):

@@ -1,0 +1,94 @@
+"""Starts the real service, in a process of its own."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import httpx
+import psutil
+
+PATIENCE = 300
+"""Seconds. The first start on a machine compiles every kernel."""
+
+
+class Server(NamedTuple):
+    url: str
+    process: subprocess.Popen
+    log_file: Path
+
+    @property
+    def log(self):
+        """All that the server has written so far."""
+        return self.log_file.read_text(errors="replace")
+
+    def events(self, name):
+        """The log's finished lines of one event, parsed."""
+        lines = self.log.split("\n")[:-1]
+        return [line for line in map(json.loads, lines) if line["event"] == name]
+
+
+@contextmanager
+def serving(models=None, workers=1, **environment):
+    """Yield a `Server` whose workers are all ready: `serving(folder, EIGENDIGITS_API_KEYS="k")`.
+
+    Without `models`, the registry is empty but for the bundled model.
+    """
+    with TemporaryDirectory() as folder:
+        port, log_file = free_port(), Path(folder, "log")
+        options = ["--port", port, "--workers", workers, "--models", models or Path(folder, "none")]
+        with log_file.open("wb") as log:
+            process = subprocess.Popen(
+                [sys.executable, "-m", "eigendigits", "serve", *map(str, options)],
+                env=os.environ | {name: str(value) for name, value in environment.items()},
+                stdout=log,
+                stderr=log,
+            )
+        server = Server(f"http://127.0.0.1:{port}", process, log_file)
+        try:
+            wait_until(lambda: _is_ready(server, workers), PATIENCE)
+            yield server
+        finally:
+            _stop(process)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_until(condition, seconds=60):
+    """Return the condition's first true value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"not true within {seconds} s"
+        time.sleep(0.02)
+    return value
+
+
+def _is_ready(server, workers):
+    assert server.process.poll() is None, f"the server ended:\n{server.log}"
+    if server.log.count("Application startup complete") < workers:
+        return False
+    try:
+        return httpx.get(f"{server.url}/readyz", trust_env=False).is_success
+    except httpx.TransportError:
+        return False
+
+
+def _stop(process):
+    process.terminate()
+    try:
+        process.wait(40)
+    except subprocess.TimeoutExpired:
+        for child in psutil.Process(process.pid).children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                child.kill()
+        process.kill()
+        process.wait()

@@ -1,0 +1,1 @@
+"""Self-contained HTML pages about a model or a clustering."""

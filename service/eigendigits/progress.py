@@ -22,3 +22,13 @@ def stage(description: str) -> Iterator[None]:
     """Announce work that cannot be counted."""
     for _ in track([None], 1, description):
         yield
+
+
+@contextmanager
+def unreported() -> Iterator[None]:
+    """Keep quiet about the stages of something that is itself a stage of larger work."""
+    token = listener.set(lambda items, total, description: items)
+    try:
+        yield
+    finally:
+        listener.reset(token)

@@ -44,6 +44,10 @@ class Classifier(Part):
         found, squared = self._index.nearest(features, count)
         return found, np.sqrt(squared)
 
+    def points(self) -> Floats:
+        """Return the prototypes in the units of the features."""
+        return self.prototypes
+
     def teach(self, features: Floats, labels: Ints) -> Self:
         """Return a copy with these examples appended to its prototypes."""
         return self._keeping(

@@ -79,6 +79,9 @@ class LocalVote(Classifier):
             scan(query, self.prototypes, 0, len(self.labels), rows, distances)
         return found, np.sqrt(squared) * self.step
 
+    def points(self) -> Floats:
+        return self.prototypes * self.step
+
     def teach(self, features: Floats, labels: Ints) -> Self:
         """Each example also becomes a centre, so that it has its say in the early answer."""
         taught = super().teach(quantise(features, self.step), labels)  # type: ignore[arg-type]

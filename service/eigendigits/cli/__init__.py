@@ -8,12 +8,15 @@ import typer
 
 from eigendigits.cli import models
 from eigendigits.cli.classify import classify
+from eigendigits.cli.cluster import cluster
 from eigendigits.cli.evaluate import evaluate
 from eigendigits.cli.fetch import fetch
 from eigendigits.cli.output import complain, show_warning
+from eigendigits.cli.reproduce import reproduce
 from eigendigits.cli.serve import serve
 from eigendigits.cli.teach import teach
 from eigendigits.cli.train import train
+from eigendigits.cli.tune import tune
 from eigendigits.errors import EigenDigitsError, EigenDigitsWarning
 
 app = typer.Typer(
@@ -23,7 +26,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (serve, train, evaluate, classify, teach, fetch):
+for command in (serve, train, evaluate, classify, teach, cluster, tune, reproduce, fetch):
     app.command()(command)
 app.add_typer(models.app, name="models")
 

@@ -1,9 +1,14 @@
 """eigendigits evaluate"""
 
-from typing import Any
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
 
 from eigendigits.cli.options import AsJson, Data, Limit, ModelName, Models, SplitName
 from eigendigits.cli.output import percent, print_json, print_table, progress_bars, say
+from eigendigits.errors import BadValueError
 
 _WIDEST_MATRIX = 26
 
@@ -13,18 +18,49 @@ def evaluate(
     model: ModelName = None,
     limit: Limit = None,
     split: SplitName = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE.html", help="Also write a page of charts and pictures.")
+    ] = None,
+    pixel: Annotated[
+        str | None,
+        Option(metavar="ROW,COLUMN", help="Whose covariance the page shows. [default: middle]"),
+    ] = None,
     models: Models = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure a model on labelled data."""
+    from eigendigits.model.registry import load
     from eigendigits.training.evaluate import evaluate as measure
+    from eigendigits.training.reports.evaluation import write_report
+    from eigendigits.training.reports.page import check_destination, require_matplotlib
 
+    reader = load(model, models)
+    if pixel and not report:
+        raise BadValueError("--pixel chooses what a report shows; add --report FILE.html")
+    chosen = _place(pixel, *reader.size) if pixel else None
+    if report:
+        require_matplotlib()
+        check_destination(report)
     with progress_bars():
-        evaluation = measure(data, model=model, models=models, limit=limit, split=split)
+        evaluation = measure(data, model=reader, limit=limit, split=split)
+        if report:
+            write_report(evaluation, report, chosen)
     if as_json:
-        print_json(evaluation.summary())
-    else:
-        _print(evaluation.summary())
+        print_json(evaluation.summary() | ({"report": str(report)} if report else {}))
+        return
+    _print(evaluation.summary())
+    if report:
+        say()
+        say(f"Wrote {report}.")
+
+
+def _place(pixel: str, height: int, width: int) -> tuple[int, int]:
+    found = re.fullmatch(r" *([0-9]{1,4}) *, *([0-9]{1,4}) *", pixel)
+    if not found or int(found[1]) >= height or int(found[2]) >= width:
+        raise BadValueError(
+            f"--pixel is {pixel!r}; expected ROW,COLUMN from 0,0 to {height - 1},{width - 1}"
+        )
+    return int(found[1]), int(found[2])
 
 
 def _print(summary: dict[str, Any]) -> None:
@@ -32,7 +68,8 @@ def _print(summary: dict[str, Any]) -> None:
     say(
         f"{model['name']}@{model['version']}: {summary['correct']:,} of {total:,} correct, "
         f"error {percent(summary['error_rate'])}, calibration error "
-        f"{percent(summary['calibration_error'])}, {summary['seconds'] / total * 1e6:.1f} µs an image"
+        f"{percent(summary['calibration_error'])}, "
+        f"{summary['seconds'] / total * 1e6:.1f} µs an image"
     )
     for title in ("class", "status"):
         say()

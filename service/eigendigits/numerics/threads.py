@@ -50,6 +50,16 @@ def map_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> It
         pool.shutdown(cancel_futures=True)
 
 
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Keep the work inside on this thread, for a caller that is one of many workers already."""
+    _this_thread.pooled = True
+    try:
+        yield
+    finally:
+        del _this_thread.pooled
+
+
 def spans(count: int, size: int = CHUNK) -> list[slice]:
     """Cut range(count) into slices."""
     return [slice(start, start + size) for start in range(0, count, size)]

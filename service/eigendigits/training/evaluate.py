@@ -76,6 +76,18 @@ class Evaluation:
         np.add.at(counts, (self.truth[answered], self.answers.choice[answered]), 1)
         return counts
 
+    @cached_property
+    def caveats(self) -> list[str]:
+        """Reasons not to take the figures at face value."""
+        name, known, found = self.model.identity, self.model.record.data, []
+        if unknown := self.classes[len(self.model.classes) :]:
+            found.append(f"{name} has no class {', '.join(unknown)}; those images count as errors")
+        # One image may recur by chance, as a plain 1 does.
+        recurring = set(known.samples).intersection(image_hashes(self.batch.images))
+        if len(recurring) >= min(3, self.total, known.count):
+            found.append(f"{name} was trained on these images, so the figures flatter it")
+        return found
+
     def summary(self) -> dict[str, Any]:
         """Return every figure, ready for JSON."""
         confidence, right = self.confidence, self.right
@@ -123,12 +135,8 @@ def evaluate(
         answers = model.answer(batch)
     evaluation = Evaluation(model, dataset, batch, answers, time.perf_counter() - start)
 
-    if unknown := evaluation.classes[len(model.classes) :]:
-        _warn(f"{model.identity} has no class {', '.join(unknown)}; those images count as errors")
-    # One image may recur by chance, as a plain 1 does.
-    recurring = set(model.record.data.samples).intersection(image_hashes(batch.images))
-    if len(recurring) >= min(3, len(dataset), model.record.data.count):
-        _warn(f"{model.identity} was trained on these images, so the figures flatter it")
+    for caveat in evaluation.caveats:
+        warnings.warn(caveat, EigenDigitsWarning, stacklevel=2)
     return evaluation
 
 
@@ -136,7 +144,3 @@ def _tally(right: Array) -> dict[str, Any]:
     total, correct = len(right), int(right.sum())
     error_rate = (total - correct) / total if total else None
     return {"total": total, "correct": correct, "error_rate": error_rate}
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, EigenDigitsWarning, stacklevel=3)

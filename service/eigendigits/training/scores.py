@@ -1,5 +1,6 @@
 """Figures that say how far confidence can be believed."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -35,8 +36,10 @@ def calibration_error(confidence: Floats, right: Bools) -> float:
     return sum(gaps) / max(len(right), 1)
 
 
-def error_against_coverage(confidence: Floats, right: Bools) -> list[Coverage]:
+def error_against_coverage(
+    confidence: Floats, right: Bools, shares: Sequence[float] = _COVERAGES
+) -> list[Coverage]:
     """Return the errors left when only the most confident answers are kept."""
     errors = np.cumsum(~right[np.argsort(-confidence, kind="stable")]).tolist()
-    counts = ((share, max(1, round(share * len(right)))) for share in _COVERAGES)
+    counts = ((share, max(1, round(share * len(right)))) for share in shares)
     return [Coverage(share, errors[kept - 1], errors[kept - 1] / kept) for share, kept in counts]

@@ -16,6 +16,7 @@ from eigendigits.errors import BadValueError, EigenDigitsError
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
 
 BLUE, RED, GREY = "#2563a8", "#c2412d", "#8b929c"
 
@@ -47,6 +48,10 @@ def tag(name: str, /, *children: object, **attributes: object) -> Html:
     return Html(f"<{name}{written}>" if name in _VOID else f"<{name}{written}>{inner}</{name}>")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def section(title: str, lead: str, *content: Html) -> Html:
     return tag("section", tag("h2", title), tag("p", lead), *content)
 
@@ -74,9 +79,10 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], left: int = 1
     return tag("div", tag("table", tag("thead", line("th", header)), body), class_="scrolls")
 
 
-def picture(pixels: Pixels, *caption: object, kind: str | None = None) -> Html:
-    """Show a grey (H, W) or colour (H, W, 3) picture over its caption. `kind` is a CSS class."""
-    image, file = Image.fromarray(pixels), BytesIO()
+def picture(pixels: Pixels | bytes, *caption: object, kind: str | None = None) -> Html:
+    """Show grey or colour pixels, or an image file, over a caption. `kind` is a CSS class."""
+    image = Image.open(BytesIO(pixels)) if isinstance(pixels, bytes) else Image.fromarray(pixels)
+    file = BytesIO()
     image.thumbnail((160, 160))
     image.save(file, "PNG")
     source = "data:image/png;base64," + b64encode(file.getvalue()).decode()
@@ -107,6 +113,11 @@ def chart(
         )
     _, opening, rest = file.getvalue().partition("<svg")
     return tag("figure", Html(opening + rest), tag("figcaption", caption), class_="chart")
+
+
+def in_percent(*axes: "Axis") -> None:
+    for axis in axes:
+        axis.set_major_formatter(lambda share, _: f"{round(100 * share, 6) + 0:g}%")
 
 
 def check_destination(path: Path) -> None:

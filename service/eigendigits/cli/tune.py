@@ -1,0 +1,116 @@
+"""eigendigits tune"""
+
+import shlex
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from eigendigits.cli.options import AsJson, Data, Models, PerClass, Seed, SplitName
+from eigendigits.cli.output import percent, print_json, print_table, progress_bars, say
+from eigendigits.errors import BadValueError
+
+if TYPE_CHECKING:
+    from eigendigits.training.tuning.tune import Result, Tuning
+
+
+def tune(
+    data: Data,
+    grid: Annotated[Path, Option(metavar="FILE", help="A recipe with lists of values.")],
+    output: Annotated[
+        Path | None,
+        Option(metavar="FILE.toml", help="A new file for the best. [default: GRID-best.toml]"),
+    ] = None,
+    jobs: Annotated[
+        int | None, Option(min=1, metavar="N", help="Local processes. [default: one a core]")
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster instead.")
+    ] = None,
+    fresh: Annotated[bool, Option("--fresh", help="Reuse no score of an earlier run.")] = False,
+    per_class: PerClass = None,
+    split: SplitName = None,
+    seed: Seed = 0,
+    models: Models = None,
+    as_json: AsJson = False,
+) -> None:
+    """Cross-validate a grid of recipes on training data, and write out the best."""
+    from eigendigits.training.tuning.tune import tune as search
+
+    if output and output.exists():
+        raise BadValueError(f"--output {output} exists; remove it or name another file")
+    with progress_bars():
+        tuning = search(
+            data,
+            grid,
+            jobs=jobs,
+            scheduler=scheduler,
+            per_class=per_class,
+            split=split,
+            seed=seed,
+            fresh=fresh,
+            models=models,
+        )
+    best = tuning.ranking[0]
+    written = _write(best.recipe.toml(), output or grid.with_name(f"{grid.stem}-best.toml"))
+    if as_json:
+        return print_json(
+            {
+                "best": _facts(best) | {"file": str(written)},
+                "candidates": [_facts(result) for result in tuning.ranking],
+                "failed": [{"candidate": label, "error": why} for label, why in tuning.failures],
+                "resumed": tuning.resumed,
+            }
+        )
+    _print(tuning)
+    say(f"Wrote the best to {written}. Train it with:")
+    return say("  " + shlex.join(["eigendigits", "train", str(data), "--recipe", str(written)]))
+
+
+def _write(recipe: str, wanted: Path) -> Path:
+    """Write to the first of x.toml, x-2.toml, … that holds nothing else."""
+    wanted.parent.mkdir(parents=True, exist_ok=True)
+    content = recipe.encode()
+    names = (wanted.with_stem(f"{wanted.stem}-{n}") if n > 1 else wanted for n in count(1))
+    path = next(p for p in names if not p.exists() or (p.is_file() and p.read_bytes() == content))
+    path.write_bytes(content)
+    return path
+
+
+def _facts(result: "Result") -> dict[str, Any]:
+    return {
+        "candidate": result.label,
+        "error_rate": result.error_rate,
+        "errors": result.errors,
+        "held_out": result.held_out,
+        "seconds_an_image": result.seconds_an_image,
+        "bytes": result.bytes,
+        "recipe": result.recipe.tables(),
+    }
+
+
+def _print(tuning: "Tuning") -> None:
+    print_table(
+        ["candidate", "error", "µs an image", "MB"],
+        [
+            (
+                r.label,
+                percent(r.error_rate),
+                f"{r.seconds_an_image * 1e6:.1f}",
+                f"{r.bytes / 1e6:.2f}",
+            )
+            for r in tuning.ranking
+        ],
+    )
+    say()
+    for label, reason in tuning.failures:
+        say(f"Failed: {label}: {reason}")
+    if tuning.resumed:
+        say(f"Reused {tuning.resumed:,} scores of an earlier run; --fresh measures them again.")
+    best = tuning.ranking[0]
+    spread = (best.error_rate * (1 - best.error_rate) / best.held_out) ** 0.5
+    say(
+        f"The best got {best.errors:,} of {best.held_out:,} held-out training images wrong: "
+        f"{percent(best.error_rate)}, with a standard error of {spread * 100:.2f} points."
+    )

@@ -2,7 +2,7 @@
 
 import time
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -16,13 +16,21 @@ from eigendigits.cli.options import (
     Seed,
     SplitName,
 )
-from eigendigits.cli.output import percent, print_json, progress_bars, say
+from eigendigits.cli.output import complain, percent, print_json, progress_bars, say
+from eigendigits.errors import BadValueError
+
+if TYPE_CHECKING:
+    from eigendigits.datasets import Dataset, Split
 
 
 def train(
     data: Annotated[list[Path], Argument(metavar="DATA...", help="One or more datasets.")],
     recipe: RecipeName = "default",
     name: Annotated[str, Option(help="The model's name.")] = "digits",
+    from_clusters: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Take the labels from a folder that `cluster --out` wrote."),
+    ] = None,
     per_class: PerClass = None,
     split: SplitName = None,
     seed: Seed = 0,
@@ -37,7 +45,7 @@ def train(
     start = time.perf_counter()
     with progress_bars():
         model = fit(
-            data,
+            _named(data, from_clusters, recipe, split) if from_clusters else data,
             recipe=recipe,
             name=name,
             models=models,
@@ -45,6 +53,7 @@ def train(
             per_class=per_class,
             split=split,
             seed=seed,
+            labelled_by="clusters" if from_clusters else "given",
         )
     seconds = time.perf_counter() - start
     registry, record = Registry(models), model.record
@@ -62,3 +71,18 @@ def train(
             f"{record.validation.held_out:,} held-out images ({record.validation.method})."
         )
     return announce(registry, model)
+
+
+def _named(data: list[Path], folder: Path, recipe: str, split: "Split | None") -> "Dataset":
+    from eigendigits.model.recipe import read_recipe
+    from eigendigits.training.clusters.folder import read_named
+
+    if len(data) > 1:
+        raise BadValueError("--from-clusters takes one DATA, the one that was clustered")
+    dataset, doubtful = read_named(data[0], folder, split, read_recipe(recipe).image.size)
+    complain(
+        "note",
+        f"the clusters label {len(dataset):,} images of {dataset.origin}; "
+        f"{doubtful:,} doubtful ones are left out",
+    )
+    return dataset

@@ -38,7 +38,7 @@ def read_csv(path: Path, size: Size | None) -> Dataset:
                 raise BadValueError(f"has {len(cells)} cells where the first has {len(head)}")
             images.append(_image(cells[layout.pixels]))
             if layout.label is not None:
-                labels.append(_label(cells[layout.label]))
+                labels.append(cell_label(cells[layout.label]))
         except BadValueError as error:
             raise DatasetError(f"{path}, line {line}, {error}") from None
     if not images:
@@ -96,7 +96,7 @@ def _image(cells: list[str]) -> Pixels:
     return levels
 
 
-def _label(cell: str) -> str:
+def cell_label(cell: str) -> str:
     """Return the label, with 7.0 and NumPy's 7.000e+00 read as 7."""
     if not (label := cell.strip()):
         raise BadValueError("has no label")

@@ -1,0 +1,89 @@
+"""eigendigits cluster"""
+
+import shlex
+import time
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from eigendigits.cli.options import AsJson, Limit, Models, RecipeName, Seed, SplitName
+from eigendigits.cli.output import percent, print_json, print_table, progress_bars, say
+
+
+def cluster(
+    data: Annotated[
+        Path,
+        Argument(metavar="DATA", help="A folder of pictures, or any dataset, labelled or not."),
+    ],
+    clusters: Annotated[int, Option(metavar="N", help="How many groups to find.")] = 10,
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Write a page of the clusters, and names to fill in."),
+    ] = None,
+    recipe: RecipeName = "default",
+    graph: Annotated[
+        Literal["neighbors", "epsilon", "gaussian"], Option(help="Which images are joined.")
+    ] = "neighbors",
+    neighbors: Annotated[int, Option(metavar="N", help="Join each image to this many.")] = 10,
+    epsilon: Annotated[
+        float | None,
+        Option(
+            help="The longest distance (0 to 2), or for gaussian the least similarity (0 to 1)."
+        ),
+    ] = None,
+    sigma: Annotated[float | None, Option(help="The width of the Gaussian similarity.")] = None,
+    laplacian: Annotated[
+        Literal["normalized", "unnormalized"], Option(help="I − D^−½ W D^−½, or D − W.")
+    ] = "normalized",
+    solver: Annotated[
+        Literal["lanczos", "power"], Option(help="How the eigenvectors are found.")
+    ] = "lanczos",
+    limit: Limit = None,
+    split: SplitName = None,
+    seed: Seed = 0,
+    models: Models = None,
+    as_json: AsJson = False,
+) -> None:
+    """Group pictures by likeness, so that a name for each group labels them all."""
+    from eigendigits.datasets import read_dataset
+    from eigendigits.model.recipe import read_recipe
+    from eigendigits.training.clusters import folder
+    from eigendigits.training.clusters.find import find_clusters
+    from eigendigits.training.clusters.method import Method
+
+    start = time.perf_counter()
+    method = Method(clusters, graph, neighbors, epsilon, sigma, laplacian, solver)
+    plan = read_recipe(recipe)
+    dataset = read_dataset(data, "test", split, plan.image.size).first(limit)
+    if out:
+        folder.make_room(out)
+    with progress_bars():
+        found = find_clusters(dataset, plan, method, seed)
+    if out:
+        folder.write_folder(out, found, dataset, split or "test", limit)
+    summary = found.summary() | {"seconds": time.perf_counter() - start}
+    if as_json:
+        return print_json(summary)
+    _print(summary)
+    if out:
+        say()
+        say(f"Look at {out / folder.PAGE}, fill in {out / folder.NAMES}, then run:")
+        say("  " + shlex.join(["eigendigits", "train", str(data), "--from-clusters", str(out)]))
+    return None
+
+
+def _print(summary: dict[str, Any]) -> None:
+    say(
+        f"Found {summary['clusters']} clusters in {summary['total']:,} images "
+        f"({summary['doubtful']:,} doubtful) of {summary['data']}, in {summary['seconds']:.1f} s."
+    )
+    if "accuracy" in summary:
+        say(
+            f"Against its labels: accuracy {percent(summary['accuracy'])}, "
+            f"NMI {summary['nmi']:.3f}, ARI {summary['ari']:.3f}."
+        )
+    say()
+    print_table(
+        ["cluster", "images"], ((n, f"{size:,}") for n, size in enumerate(summary["sizes"]))
+    )

@@ -1,0 +1,1 @@
+"""From unlabelled pictures to clusters, and from named clusters to training data."""

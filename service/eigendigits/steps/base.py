@@ -16,8 +16,6 @@ class Step(Part):
     """Whether it must come before any step that gives vectors."""
     gives_vectors: ClassVar[bool] = False
     """Whether its output has lost the rows and columns."""
-    needs_labels: ClassVar[bool] = False
-    """Whether `fit` reads the labels, so that clustering must do without it."""
     learns: ClassVar[bool] = True
     """Whether `fit` depends on more than the size of the images."""
 

@@ -22,7 +22,6 @@ class Discriminant(Projection):
     """
 
     name = "discriminant"
-    needs_labels = True
 
     components: int | None = Field(None, ge=1)
     shrinkage: float = Field(0.0, ge=0, le=1)

@@ -23,7 +23,6 @@ class Genetic(Step):
     """
 
     name = "genetic"
-    needs_labels = True
     gives_vectors = True
 
     population: int = Field(50, ge=2, le=10_000)

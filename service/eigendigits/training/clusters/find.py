@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -124,7 +125,8 @@ def _points(recipe: Recipe, images: Pixels, rng: Generator) -> Floats:
 
     That is half-way to whitening: without it, the first few would decide who is a neighbour.
     """
-    steps = [step for step in recipe.steps if not step.needs_labels]
+    # The recipe's own reduction is made for its classifier, and may need labels.
+    steps = takewhile(lambda step: not (step.learns and step.gives_vectors), recipe.steps)
     no_labels = np.zeros(len(images), int)
     (*_, space), weights = fit_steps([*steps, Pca(components=_COMPONENTS)], images, no_labels, rng)
     assert isinstance(space, Pca)

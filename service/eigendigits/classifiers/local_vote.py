@@ -11,25 +11,28 @@ from eigendigits.arrays import Floats, Ints, quantise
 from eigendigits.classifiers.base import Classifier, Verdict
 from eigendigits.numerics.kmeans import kmeans_by_class
 from eigendigits.numerics.lanes import to_panels
-from eigendigits.numerics.local_vote import scan, vote
-from eigendigits.numerics.products import squared_norms
-from eigendigits.numerics.threads import map_rows
+from eigendigits.numerics.local_vote import scan, similarity, vote
+from eigendigits.numerics.products import squared_distances, squared_norms
+from eigendigits.numerics.threads import map_rows, map_threads, spans
 from eigendigits.parts import learned
+
+_MOST_CENTRES = 4096  # their votes come from a square matrix of this side
 
 
 class LocalVote(Classifier):
     """Every training image is a prototype, stored as int8 and filed under its k-means centre.
 
-    When one class's centres are much nearer than any other's, that class is the answer. Otherwise
-    the nearest prototypes under the nearest centres vote, weighted by kernel ridge regression.
+    The centres vote first, with weights fitted in training. If one class leads clearly and owns the
+    nearest centre, it is the answer. Otherwise the nearest prototypes under the nearest centres
+    vote, with weights from a kernel ridge regression on them alone.
     """
 
     name = "local_vote"
 
-    centres_per_class: int = Field(50, ge=1, le=10_000)
-    early: float = Field(0.7, ge=0, lt=1)
-    """Answer at once below this ratio of the two nearest classes' squared distances."""
-    probes: int = Field(12, ge=1)
+    centres_per_class: int = Field(50, ge=1, le=_MOST_CENTRES)
+    lead: float = Field(0.5, ge=0)
+    """The lead among the centres that earns an early answer; a unanimous vote leads by about 1."""
+    probes: int = Field(16, ge=1)
     """How many of the nearest centres have their prototypes searched."""
     neighbors: int = Field(64, ge=1, le=512)
     gamma: float = Field(1.0, ge=0.01, le=100)
@@ -38,26 +41,31 @@ class LocalVote(Classifier):
 
     centres: Floats = learned()
     centre_labels: Ints = learned()
+    centre_votes: Floats = learned()
+    """(classes, centres): what likeness to each centre adds to each class's score."""
     starts: Ints = learned()
-    """Where each centre's prototypes begin. Those after the last are taught, and always searched."""
+    """Where each centre's prototypes begin. After the last come the taught ones."""
     step: Floats = learned()
     """What one unit of the int8 prototypes is worth."""
     variance: Floats = learned()
 
     def fit(self, features: Floats, labels: Ints, rng: Generator) -> Self:
-        centres, owners, cells = kmeans_by_class(features, labels, self.centres_per_class, rng)
+        each = min(self.centres_per_class, max(1, _MOST_CENTRES // (int(labels.max()) + 1)))
+        centres, owners, cells = kmeans_by_class(features, labels, each, rng)
         order = np.argsort(cells, kind="stable")
         step = np.asarray(max(features.max(), -features.min(), 1e-6) / 127, np.float32)
         mean = features.mean(axis=0, dtype=np.float64)
+        variance = max(float(squared_norms(features).mean(dtype=np.float64) - mean @ mean), 1e-12)
         return self._keeping(
             map_rows(lambda rows: quantise(features[rows], step), order, 4096),
             labels[order],
             order,
             centres=centres,
             centre_labels=owners.astype(np.int32),
+            centre_votes=_fit_votes(features, labels, centres, self.gamma / variance),
             starts=np.searchsorted(cells[order], np.arange(len(centres) + 1)),
             step=step,
-            variance=max(squared_norms(features).mean(dtype=np.float64) - mean @ mean, 1e-12),
+            variance=variance,
         )
 
     def judge(self, features: Floats) -> Verdict:
@@ -65,11 +73,12 @@ class LocalVote(Classifier):
 
     @cached_property
     def _arguments(self) -> tuple[Any, Any, Any, Any]:
+        centres, votes = to_panels(self.centres), to_panels(self.centre_votes)
         return (
-            (to_panels(self.centres), squared_norms(self.centres), self.centre_labels),
+            (centres, squared_norms(self.centres), self.centre_labels, votes),
             (self.prototypes, self.labels, self.starts),
-            (self.class_count, self.neighbors, self.probes),
-            (float(self.step), self.gamma / float(self.variance), self.ridge, self.early),
+            (len(self.centre_votes), self.neighbors, self.probes),
+            (float(self.step), self.gamma / float(self.variance), self.ridge, self.lead),
         )
 
     def nearest(self, features: Floats, count: int) -> tuple[Ints, Floats]:
@@ -83,9 +92,34 @@ class LocalVote(Classifier):
         return self.prototypes * self.step
 
     def teach(self, features: Floats, labels: Ints) -> Self:
-        """Each example also becomes a centre, so that it has its say in the early answer."""
-        taught = super().teach(quantise(features, self.step), labels)  # type: ignore[arg-type]
+        """Each example also becomes a centre, which vetoes an early answer of another class."""
+        codes = quantise(features, self.step)
+        taught = super().teach(codes, labels)  # type: ignore[arg-type]
+        # A picture that is known already, under whichever label, takes the latest.
+        latest = dict(zip(map(bytes, codes), labels, strict=True))
+        known = zip(map(bytes, taught.prototypes), taught.labels, strict=True)
+        new_classes = max(0, int(labels.max()) + 1 - len(self.centre_votes))
         return taught.having(
+            labels=np.array([latest.get(code, label) for code, label in known], np.int32),
             centres=np.concatenate([self.centres, features]),
             centre_labels=np.append(self.centre_labels, labels).astype(np.int32),
+            centre_votes=np.pad(self.centre_votes, ((0, new_classes), (0, len(labels)))),
         )
+
+
+def _fit_votes(features: Floats, labels: Ints, centres: Floats, gamma: float) -> Floats:
+    """Solve (ΦᵀΦ + λ I) Vᵀ = ΦᵀY, for the likeness Φ of rows to centres and one-hot labels Y."""
+    panels, norms = to_panels(centres), squared_norms(centres)
+    classes = np.arange(labels.max() + 1)
+
+    def products(span: slice) -> Floats:
+        likeness = squared_distances(features[span], panels, norms)[:, : len(centres)].copy()
+        similarity(likeness.reshape(-1), gamma)
+        return np.hstack([likeness.T @ likeness, likeness.T @ (labels[span, None] == classes)])
+
+    total = np.zeros((len(centres), len(centres) + len(classes)))
+    for part in map_threads(products, spans(len(labels), 4096)):
+        total += part
+    gram, targets = np.hsplit(total, [len(centres)])
+    ridge = 1e-5 * gram.diagonal().mean() * np.eye(len(centres))
+    return np.linalg.solve(gram + ridge, targets).T.astype(np.float32)

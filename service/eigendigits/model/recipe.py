@@ -60,7 +60,7 @@ class Recipe(NamedTuple):
             raise RecipeError("steps: expected a list; head each step with [[steps]]")
         steps = tuple(_named(STEPS, table, f"steps[{n}]") for n, table in enumerate(listed))
         _check_order(steps)
-        shared = "eigenspace" not in tables and bool(steps) and isinstance(steps[0], Pca)
+        shared = "eigenspace" not in tables and bool(steps) and type(steps[0]) is Pca
         eigenspace = tables.get("eigenspace", {"components": 128})
         return cls(
             image=_checked(Form, tables.get("image", {}), "image"),

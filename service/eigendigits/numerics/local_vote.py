@@ -1,12 +1,14 @@
-"""The kernels of the local vote: an early answer from centres, else a kernel ridge fit nearby."""
+"""The kernels of the local vote: a ridge fit to the centres, then if need be one nearby."""
 
 import numpy as np
 
 from eigendigits.arrays import Array, Floats, Ints
 from eigendigits.numerics.kernels import kernel
 from eigendigits.numerics.lanes import LANES, load, padded, store
-from eigendigits.numerics.products import squared_distances
+from eigendigits.numerics.products import multiply, squared_distances
 from eigendigits.numerics.search import keep_nearest
+
+_TAUGHT_RIDGE = 5e-4
 
 
 @kernel
@@ -44,7 +46,7 @@ def _nearby(
 
 
 @kernel
-def _similarity(squared: Floats, gamma: float) -> None:
+def similarity(squared: Floats, gamma: float) -> None:
     """Turn d² into (1 + γ d² / 16)⁻¹⁶, in place: nearly exp(−γ d²), and it vectorises."""
     scale = np.float32(gamma / 16)
     for i in range(len(squared)):
@@ -75,9 +77,9 @@ def _solve(matrix: Floats, target: Floats) -> None:
 
 @kernel
 def _ridge_weights(
-    query: Floats, codes: Array, rows: Ints, distances: Floats, gamma: float, ridge: float
+    query: Floats, codes: Array, rows: Ints, distances: Floats, gamma: float, ridges: Floats
 ) -> Floats:
-    """Solve (K + λ I) a = k, with K the kernel among the rows and k that from the query."""
+    """Solve (K + diag λ) a = k, with K the kernel among the rows and k that from the query."""
     count, depth = len(rows), len(query)
     offsets = np.empty((count, depth), np.float32)
     panels = np.zeros((padded(count) // LANES, depth, LANES), np.float32)
@@ -89,53 +91,57 @@ def _ridge_weights(
             panel[i, lane] = offsets[n, i]
 
     matrix = squared_distances(offsets, panels, distances)
-    _similarity(matrix.reshape(-1), gamma)
+    similarity(matrix.reshape(-1), gamma)
     for n in range(count):
-        matrix[n, n] = 1 + ridge
-    _similarity(distances, gamma)
+        matrix[n, n] = 1 + ridges[n]
+    similarity(distances, gamma)
     _solve(matrix, distances)
     return distances
 
 
 @kernel
+def _is_clear(scores: Floats, label: int, lead: float) -> bool:
+    """Say whether this class's score is ahead of every other's by more than `lead`."""
+    rivals = 0
+    for score in scores:
+        rivals += score >= scores[label] - lead
+    return rivals == 1
+
+
+@kernel
 def vote(
     features: Floats,
-    centres: tuple[Floats, Floats, Ints],
+    centres: tuple[Floats, Floats, Ints, Floats],
     prototypes: tuple[Array, Ints, Ints],
     counts: tuple[int, int, int],
     numbers: tuple[float, float, float, float],
 ) -> tuple[Floats, Floats]:
     """Return each class's score, and the squared distance to the nearest centre."""
-    centre_panels, centre_norms, centre_labels = centres
+    centre_panels, centre_norms, centre_labels, centre_votes = centres
     codes, labels, starts = prototypes
     classes, neighbours, probes = counts
-    step, gamma, ridge, early = numbers
+    step, gamma, ridge, lead = numbers
 
     to_centres = squared_distances(features, centre_panels, centre_norms)
-    scores = np.empty((len(features), classes), np.float32)
+    likeness = to_centres.copy()
+    similarity(likeness.reshape(-1), gamma)
+    scores = multiply(likeness, centre_votes)[:, :classes].copy()
     nearest = np.empty(len(features), np.float32)
-    to_class = np.empty(classes, np.float32)
     for n in range(len(features)):
-        to_class[:] = np.inf
+        # Of equally near centres the last, so that a later lesson overrides an earlier one.
+        centre, nearest[n] = 0, np.inf
         for c in range(len(centre_labels)):
-            label = np.uint64(centre_labels[c])
-            if to_centres[n, c] < to_class[label]:
-                to_class[label] = to_centres[n, c]
-        best, second = np.inf, np.inf
-        for distance in to_class:
-            best, second = min(best, distance), min(second, max(best, distance))
-        nearest[n] = best
-
-        if best < early * second:
-            # A lead that just earns the early answer counts as much as a unanimous vote.
-            for label in range(classes):
-                scores[n, label] = (best + 1e-9) / (to_class[label] + 1e-9) / (1 - early)
+            if to_centres[n, c] <= nearest[n]:
+                centre, nearest[n] = c, to_centres[n, c]
+        if _is_clear(scores[n], centre_labels[centre], lead):
             continue
+
         query = features[n] / np.float32(step)
         rows, distances = _nearby(query, to_centres[n], codes, starts, neighbours, probes)
-        weights = _ridge_weights(query, codes, rows, distances, gamma * step * step, ridge)
-        for label in range(classes):
-            scores[n, label] = 1e-4 * best / (to_class[label] + 1e-9)  # orders those with no vote
+        # A taught label is not doubted as a training label is.
+        ridges = np.where(rows < starts[-1], np.float32(ridge), np.float32(_TAUGHT_RIDGE))
+        weights = _ridge_weights(query, codes, rows, distances, gamma * step * step, ridges)
+        scores[n] *= np.float32(1e-3)  # enough to order the classes that get no vote
         for i in range(len(rows)):
             scores[n, labels[rows[i]]] += weights[i]
     return scores, nearest

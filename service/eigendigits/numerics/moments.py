@@ -1,27 +1,45 @@
 """Where an image's ink lies."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from eigendigits.arrays import Array
 from eigendigits.numerics.kernels import kernel
 
 
+class Moments(NamedTuple):
+    row: float
+    column: float
+    slant: float
+    """cov(row, column) / var(row)."""
+    height: float
+    """The standard deviation of the rows."""
+    width: float
+    """That of the columns, once the slant is taken out."""
+
+
 @kernel
-def moments(image: Array) -> tuple[float, float, float, float]:
-    """Return the mass, its centre's row and column, and the slant cov(row, column) / var(row)."""
-    mass = rows = columns = squares = products = 0.0
+def moments(image: Array) -> Moments:
+    """Weigh each pixel by its level. An empty image has its centre in the middle, and no size."""
+    mass = sum_y = sum_x = sum_yy = sum_xy = sum_xx = 0.0
     for y in range(image.shape[0]):
-        line, lever = np.float32(0), np.float32(0)
+        line, lever, inertia = np.float32(0), np.float32(0), np.float32(0)
         for x in range(image.shape[1]):
-            line += np.float32(image[y, x])
-            lever += np.float32(image[y, x]) * np.float32(np.int32(x))
-        mass += line
-        rows += y * float(line)
-        squares += y * y * float(line)
-        columns += lever
-        products += y * float(lever)
+            level, arm = np.float32(image[y, x]), np.float32(np.int32(x))
+            line += level
+            lever += level * arm
+            inertia += level * arm * arm
+        mass += float(line)
+        sum_y += y * float(line)
+        sum_yy += y * y * float(line)
+        sum_x += float(lever)
+        sum_xy += y * float(lever)
+        sum_xx += float(inertia)
     if mass <= 0:
-        return 0.0, image.shape[0] / 2, image.shape[1] / 2, 0.0
-    row, column = rows / mass, columns / mass
-    variance = squares / mass - row * row
-    return mass, row, column, (products / mass - row * column) / variance if variance > 1e-3 else 0
+        return Moments(image.shape[0] / 2, image.shape[1] / 2, 0.0, 0.0, 0.0)
+    row, column = sum_y / mass, sum_x / mass
+    down, both = sum_yy / mass - row * row, sum_xy / mass - row * column
+    slant = both / down if down > 1e-3 else 0.0
+    across = sum_xx / mass - column * column - slant * both
+    return Moments(row, column, slant, max(down, 0.0) ** 0.5, max(across, 0.0) ** 0.5)

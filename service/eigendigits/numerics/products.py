@@ -13,7 +13,7 @@ from eigendigits.numerics.lanes import LANES, load, store, zeros
 @kernel
 def multiply(rows: Floats, panels: Floats) -> Floats:
     """Return X Aᵀ for `panels = to_panels(A)`, padded on the right to whole lanes."""
-    count, depth = rows.shape
+    count, depth = len(rows), panels.shape[1]
     product = np.empty((count, len(panels) * LANES), np.float32)
     grouped = count - count % 4
     for p in range(len(panels)):

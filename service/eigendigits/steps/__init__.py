@@ -12,6 +12,7 @@ from eigendigits.steps.pca import Pca
 from eigendigits.steps.set_maximum import SetMaximum
 from eigendigits.steps.standardise import Standardise
 from eigendigits.steps.threshold import Threshold
+from eigendigits.steps.whitened_pca import WhitenedPca
 
 STEPS: list[type[Step]] = [
     Align,
@@ -25,6 +26,7 @@ STEPS: list[type[Step]] = [
     SetMaximum,
     Standardise,
     Threshold,
+    WhitenedPca,
 ]
 
 __all__ = ["STEPS", "Pca", "Step"]

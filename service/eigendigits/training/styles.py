@@ -11,8 +11,6 @@ from eigendigits.numerics.kernels import kernel
 from eigendigits.numerics.moments import moments
 from eigendigits.training.templates import HANDWRITTEN, PRINTED
 
-PER_TEMPLATE = 180
-
 # Catmull-Rom: the weights of four successive points, at steps from the second to the third.
 _SPLINE = np.vander(np.linspace(0, 1, 4), 4) @ (
     np.array([[-1, 3, -3, 1], [2, -5, 4, -1], [-1, 0, 1, 0], [0, 2, 0, 0]]) / 2
@@ -93,7 +91,7 @@ def _render(segments: Floats, radii: Floats, height: int, width: int) -> Pixels:
                     t = min(max(((x - x0) * dx + (y - y0) * dy) * inverse, 0.0), 1.0)
                     cover = reach - np.sqrt((x - x0 - t * dx) ** 2 + (y - y0 - t * dy) ** 2)
                     canvas[y, x] = max(canvas[y, x], int(255 * min(cover, 1.0)))
-        _, row, column, _ = moments(canvas)
+        row, column = moments(canvas)[:2]
         down, across = round(height / 2 - row), round(width / 2 - column)
         for y in range(max(down, 0), height + min(down, 0)):
             for x in range(max(across, 0), width + min(across, 0)):

@@ -1,0 +1,27 @@
+"""An eigenspace in which the leading components no longer drown the rest."""
+
+from functools import cached_property
+
+import numpy as np
+from pydantic import Field
+
+from eigendigits.arrays import Array, Floats
+from eigendigits.steps.pca import Pca
+
+
+class WhitenedPca(Pca):
+    """Principal components, each weight multiplied by (last eigenvalue / its own) ** `power`."""
+
+    name = "whitened_pca"
+
+    power: float = Field(0.2, ge=0, le=0.5)
+    """0 leaves the weights as they are; 0.5 gives them all one variance."""
+
+    def _project(self, batch: Array) -> tuple[Floats, Floats]:
+        weights, left_out = super()._project(batch)
+        weights *= self._scales
+        return weights, left_out
+
+    @cached_property
+    def _scales(self) -> Floats:
+        return ((self.eigenvalues[-1] / self.eigenvalues) ** self.power).astype(np.float32)

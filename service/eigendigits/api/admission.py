@@ -1,40 +1,53 @@
 """One memory budget a worker. A request reserves what it will use, or is told to come back."""
 
-from threading import Lock
-
 from eigendigits.api.problems import OverloadedError
 
 _SMALL = 2**20
-_SHARE_OF_LARGE = 0.9  # the rest is kept, so that large requests never crowd out small ones
+_SHARE_OF_SMALL = 0.1  # kept apart, so that large requests never crowd out small ones
 
 
 class Budget:
+    """Only the event loop touches it, so it needs no lock."""
+
     def __init__(self, capacity: int) -> None:
-        self.capacity, self.used = capacity, 0
-        self.lock = Lock()
+        self.room_for_small = int(capacity * _SHARE_OF_SMALL)
+        self.room_for_large = capacity - self.room_for_small
+        self.small = 0
+        self.large: set[Ticket] = set()
 
 
 class Ticket:
-    """What one request holds. One that needs more than the budget gets it all, when alone."""
+    """What one request has reserved. One that needs more than all the room gets it when alone."""
 
-    __slots__ = ("_budget", "_held")
+    __slots__ = ("_budget", "_held", "_scratch")
 
     def __init__(self, budget: Budget) -> None:
-        self._budget, self._held = budget, 0
+        self._budget, self._held, self._scratch = budget, 0, 0
 
-    def reserve(self, amount: int) -> None:
-        budget = self._budget
-        large_room = int(budget.capacity * _SHARE_OF_LARGE)
-        total = min(self._held + amount, int(large_room * _SHARE_OF_LARGE))
-        with budget.lock:
-            used = budget.used + total - self._held
-            if total > self._held and used > (budget.capacity if total < _SMALL else large_room):
-                # Giving way at once lets a rival that is half admitted finish.
-                budget.used, self._held = budget.used - self._held, 0
-                raise OverloadedError("the worker's memory budget is in use; try again shortly")
-            budget.used, self._held = used, total
+    def reserve(self, held: int, scratch: int = 0) -> None:
+        """Add bytes that are held until the reply is sent, and say what its work will borrow."""
+        budget, held = self._budget, self._held + held
+        self.release()
+        if held + scratch < _SMALL:
+            if budget.small and budget.small + held > budget.room_for_small:
+                raise _overloaded()
+            budget.small += held
+        else:
+            # Long work takes turns on one thread, so only the largest scratch counts.
+            need = held + sum(rival._held for rival in budget.large)
+            need += max([scratch, *(rival._scratch for rival in budget.large)])
+            if budget.large and need > budget.room_for_large:
+                raise _overloaded()
+            budget.large.add(self)
+        self._held, self._scratch = held, scratch
 
     def release(self) -> None:
-        if self._held:
-            with self._budget.lock:
-                self._budget.used, self._held = self._budget.used - self._held, 0
+        if self in self._budget.large:
+            self._budget.large.remove(self)
+        else:
+            self._budget.small -= self._held
+        self._held = self._scratch = 0
+
+
+def _overloaded() -> OverloadedError:
+    return OverloadedError("the worker's memory budget is in use; try again shortly")

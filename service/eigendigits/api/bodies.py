@@ -2,15 +2,16 @@
 
 import binascii
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, TypeAlias
+from copy import copy
+from typing import Literal, TypeAlias
 
 import msgspec
+import numpy as np
 from msgspec import Raw
 
 from eigendigits.api import npy
 from eigendigits.api.forms import read_form
 from eigendigits.api.json_arrays import decode_json, read_array, split_list
-from eigendigits.api.settings import ServiceSettings
 from eigendigits.arrays import Array, Floats, Size
 from eigendigits.errors import BadValueError, EigenDigitsError, LimitError, UnparsableError
 from eigendigits.intake.arrays import as_batch
@@ -23,6 +24,8 @@ _BELIEVED: dict[bytes, Kind] = {
     b"multipart/form-data": "form",
     b"application/x-npy": "npy",
 }
+_BEFORE_JSON = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"  # space and byte order marks
+_PNG_AS_TEXT = b"\x89PNG\x1a"
 _URL_SAFE = bytes.maketrans(b"-_", b"+/")
 
 
@@ -35,7 +38,7 @@ class _Envelope(msgspec.Struct, forbid_unknown_fields=True):
 _ENVELOPE = msgspec.json.Decoder(_Envelope)
 
 
-class Payload(NamedTuple):
+class Payload(msgspec.Struct):
     pictures: Pictures
     filenames: Sequence[str] | None = None
     weights: Floats | None = None
@@ -48,31 +51,31 @@ def declared_kind(content_type: bytes) -> Kind | None:
 def sniffed_kind(body: bytes) -> Kind:
     if body.startswith(npy.MAGIC):
         return "npy"
-    return "json" if body[:256].lstrip(b"\xef\xbb\xbf \t\r\n")[:1] in (b"{", b"[") else "file"
+    return "json" if body[:256].lstrip(_BEFORE_JSON)[:1] in (b"{", b"[") else "file"
 
 
-def read_payload(
-    body: bytes, kind: Kind, content_type: bytes, size: Size, limits: ServiceSettings
-) -> Payload:
+def read_payload(body: bytes, kind: Kind, content_type: bytes, size: Size, most: int) -> Payload:
     if not body:
         raise UnparsableError("the body is empty; send an image file, JSON, a form or a .npy")
     if kind == "json":
-        return _from_json(body, size, limits.max_batch)
+        return _from_json(body, size, most)
     if kind == "npy":
-        return Payload(from_tensor(npy.read_npy(body), size, limits.max_batch, "the .npy"))
+        return Payload(_from_npy(npy.read_npy(body), size, most))
     if kind == "file":
+        if body.startswith(_PNG_AS_TEXT):
+            raise UnparsableError("the PNG has lost its line breaks; in curl, use --data-binary")
         return Payload(Pictures([body], single=True))
-    files, filenames, single = read_form(body, content_type, limits.max_batch)
+    files, filenames, single = read_form(body, content_type, most)
     names = ["file"] if single else [f"files[{n}]" for n in range(len(files))]
     return Payload(Pictures(files, single, names), filenames)
 
 
-def from_tensor(array: Array, size: Size, most: int, subject: str) -> Pictures:
+def _from_npy(array: Array, size: Size, most: int) -> Pictures:
     try:
         check_count(len(as_batch(array, size)[0]), most)
         return from_array(array, size)
     except BadValueError as error:
-        raise error.about(subject) from None
+        raise error.about("the .npy") from None
 
 
 def check_count(count: int, most: int) -> None:
@@ -89,31 +92,34 @@ def _from_json(body: bytes, size: Size, most: int) -> Payload:
     if bool(given.image) + bool(given.images) + bool(given.weights) != 1:
         raise BadValueError(f"the JSON must have exactly one field; {usage}")
     if given.image:
-        return Payload(_lone(memoryview(given.image), size))
+        return Payload(_pictures([memoryview(given.image)], size, single=True))
     if given.weights:
         return _weights(given.weights, most)
-    items = split_list(given.images, most + 1) if memoryview(given.images)[:1] == b"[" else []
+    items = split_list(given.images, most + 1) if memoryview(given.images)[0] == ord("[") else []
     if not items:
         raise BadValueError("images is empty or no list; expected at least one image")
     if len(items) == size[0] * size[1] and items[0][0] in b"0123456789":
         raise BadValueError('images holds numbers; send one image as {"image": […]}')
     check_count(len(items), most)
-    return Payload(Pictures([_picture(item, size) for item in items]))
+    return Payload(_pictures(items, size, single=False))
 
 
-def _lone(text: memoryview, size: Size) -> Pictures:
-    picture = _picture(text, size)
-    if isinstance(picture, bytes | EigenDigitsError):
-        return Pictures([picture], single=True)
-    return Pictures(picture[None], single=True)
+def _pictures(texts: list[memoryview], size: Size, single: bool) -> Pictures:
+    """Images that all have the model's size become one array, which is prepared at once."""
+    items = [_picture(text, size) for text in texts]
+    for item in items:
+        if not (isinstance(item, np.ndarray) and item.shape == size):
+            return Pictures(items, single)
+    return Pictures(np.array(items), single)
 
 
-def _picture(text: memoryview, size: Size) -> Array | bytes | EigenDigitsError:
+def _picture(text: memoryview, size: Size) -> Picture:
     try:
-        picture: Picture = one_picture(_file(text) if text[:1] == b'"' else read_array(text), size)
+        picture = _file(text) if text[0] == ord('"') else one_picture(read_array(text), size)
     except EigenDigitsError as error:
-        return error
-    return picture  # type: ignore[return-value]  # given bytes or an array, it is never a path
+        return copy(error)
+    # A copy has no traceback, whose frames would keep the body in memory.
+    return copy(picture) if isinstance(picture, EigenDigitsError) else picture
 
 
 def _file(text: memoryview) -> bytes:

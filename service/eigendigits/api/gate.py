@@ -6,30 +6,41 @@ import secrets
 import traceback
 from time import perf_counter
 
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.routing import Router
+from starlette.types import Message, Receive, Scope, Send
 
 from eigendigits.api.admission import Ticket
 from eigendigits.api.logs import log, printable
-from eigendigits.api.problems import UnauthorizedError, refusal
+from eigendigits.api.problems import MethodError, NoRouteError, UnauthorizedError, refusal
+from eigendigits.api.routing import DirectRoute
 from eigendigits.api.service import Service
 from eigendigits.errors import EigenDigitsError
 
 PROBES = frozenset({"/healthz", "/readyz", "/v2/health/live", "/v2/health/ready"})
 
 _PUBLIC = PROBES | {"/", "/docs", "/openapi.json"}
+_PUBLIC_FOLDERS = ("/page/", "/docs/")
 _REQUEST_ID = re.compile(rb"[\w.:-]{1,64}")
 
 
 class Gate:
-    """Plain ASGI: Starlette's `BaseHTTPMiddleware` would cost more than classifying does."""
+    """It stands in for FastAPI's middleware, which would cost more than classifying does."""
 
-    def __init__(self, app: ASGIApp, service: Service) -> None:
-        self.app, self.service = app, service
+    def __init__(self, router: Router, service: Service) -> None:
+        self.router, self.service = router, service
+        self._fixed = {
+            (method, route.path): route
+            for route in router.routes
+            if isinstance(route, DirectRoute) and not route.param_convertors
+            for method in (("GET", "HEAD") if route.methods == {"GET"} else ("POST",))
+        }
         self._prefix, self._serial = secrets.token_hex(6).encode(), itertools.count(1)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return await self.app(scope, receive, send)
+            return await self.router(scope, receive, send)
         service, start, status = self.service, perf_counter(), 0
         path = scope["path"].removeprefix(scope.get("root_path", ""))
         fields = scope["fields"] = dict(scope["headers"])
@@ -46,15 +57,15 @@ class Gate:
             await send(message)
 
         try:
-            if service.keys and path not in _PUBLIC and not path.startswith("/page/"):
+            if service.keys and path not in _PUBLIC and not path.startswith(_PUBLIC_FOLDERS):
                 self._check_key(fields.get(b"authorization", b""))
-            await self.app(scope, receive, stamp)
+            if route := self._fixed.get((scope["method"], path)):
+                scope["route"] = route
+                await (await route.endpoint(Request(scope, receive)))(scope, receive, stamp)
+            else:
+                await self.router(scope, receive, stamp)
         except Exception as error:
-            if not isinstance(error, EigenDigitsError):
-                trace = printable(traceback.format_exc())
-                log("failure", "error", request_id=request_id.decode(), traceback=trace)
-                error = EigenDigitsError("the service failed; its log has the cause")
-            reply = refusal(error, path)
+            reply = refusal(_explained(error, request_id), path)
             # The error and its frames refer to each other, and would keep the body in memory.
             traceback.clear_frames(error.__traceback__)
             if not status:
@@ -81,3 +92,15 @@ class Gate:
                 ms=round(seconds * 1000, 3),
                 model=str(scope["model"]) if "model" in scope else None,
             )
+
+
+def _explained(error: Exception, request_id: bytes) -> EigenDigitsError:
+    if isinstance(error, EigenDigitsError):
+        return error
+    if isinstance(error, HTTPException):
+        if error.status_code == 405:
+            return MethodError((error.headers or {}).get("Allow", "GET"))
+        return NoRouteError("there is no such route; /docs lists them")
+    trace = printable(traceback.format_exc())
+    log("failure", "error", request_id=request_id.decode(), traceback=trace)
+    return EigenDigitsError("the service failed; its log has the cause")

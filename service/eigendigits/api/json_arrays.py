@@ -3,6 +3,7 @@
 The text has already passed a JSON parser's syntax check, so only its shape is in question.
 """
 
+import json
 from typing import TypeVar
 
 import msgspec
@@ -30,12 +31,14 @@ _POWERS = 10.0 ** np.arange(-300, 301)
 def decode_json(text: bytes | memoryview, decoder: msgspec.json.Decoder[Envelope]) -> Envelope:
     """Check the syntax, and return the envelope around the arrays."""
     try:
-        return decoder.decode(memoryview(text)[3:] if text[:3] == b"\xef\xbb\xbf" else text)
+        if (encoding := json.detect_encoding(bytes(text[:4]))) != "utf-8":
+            text = str(text, encoding).encode()
+        return decoder.decode(text)
     except msgspec.ValidationError as error:
         raise BadValueError(f"the JSON is not as expected: {str(error)[:160]}") from None
     except RecursionError:
         raise UnparsableError("the JSON is nested too deeply") from None
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except (msgspec.DecodeError, UnicodeError) as error:
         words = [word for word in ("NaN", "Infinity") if word.encode() in bytes(text)]
         hint = f"; {words[0]} is not a JSON number" if words else ""
         raise UnparsableError(f"the body is not valid JSON ({error}){hint}") from None
@@ -128,7 +131,12 @@ def _read(text: Array) -> tuple[Floats, Ints, int]:
         else:
             if 0 < rank != depth:
                 return values, shape, _HAS_NULL if byte == _NULL else _RAGGED
-            if _ZERO <= byte <= _NINE or byte == _MINUS:
+            whole, end = 0, at
+            while end < at + 3 and _ZERO <= text[end] <= _NINE:
+                whole, end = 10 * whole + int(text[end]) - _ZERO, end + 1
+            if text[end] == _COMMA:  # nearly every pixel
+                values[count], at = whole, end + 1
+            elif _ZERO <= byte <= _NINE or byte == _MINUS:
                 values[count], at = _number(text, at)
             elif (byte == _TRUE) | (byte == _FALSE):
                 values[count], booleans = byte == _TRUE, booleans + 1

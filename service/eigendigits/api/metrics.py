@@ -3,7 +3,6 @@
 import os
 from functools import cache
 
-import numpy as np
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
 from prometheus_client.multiprocess import MultiProcessCollector, mark_process_dead
 
@@ -48,14 +47,10 @@ class Metrics:
         self._images(route).observe(images)
 
     def count_answers(self, answers: Answers) -> None:
-        if len(answers) == 1:
-            tally = [(divmod(answers.choice.item() * 8 + answers.codes.item(), 8), 1)]
-        else:
-            pairs, counts = np.unique(answers.choice * 8 + answers.codes, return_counts=True)
-            tally = [
-                (divmod(p, 8), n) for p, n in zip(pairs.tolist(), counts.tolist(), strict=True)
-            ]
-        for (choice, code), count in tally:
+        tally: dict[tuple[int, int], int] = {}
+        for pair in zip(answers.choice.tolist(), answers.codes.tolist(), strict=True):
+            tally[pair] = tally.get(pair, 0) + 1
+        for (choice, code), count in tally.items():
             label = answers.classes[choice] if choice >= 0 else ""
             self._answers(answers.model.name, label, STATUSES[code]).inc(count)
 

@@ -1,46 +1,40 @@
-"""Reads a .npy body without copying it, and without trusting its header."""
+"""Reads a .npy body without copying it. NumPy's own reader would run Python's parser on it."""
 
 import math
-from io import BytesIO
-from tokenize import TokenError
+import re
 
 import numpy as np
-from numpy.lib import format as npy_format
 
 from eigendigits.arrays import Array
 from eigendigits.errors import BadValueError, UnparsableError
 
 MAGIC = b"\x93NUMPY"
 
+_LONGEST_HEADER = 4096
+_TYPE = re.compile(rb"""['"]descr['"]\s*:\s*(?:['"]([<>|=]?)(\w+)|\[)""")
+_ORDER = re.compile(rb"""['"]fortran_order['"]\s*:\s*(True|False)""")
+_SHAPE = re.compile(rb"""['"]shape['"]\s*:\s*\(((?:\s*\d{1,18}\s*(?:,|(?=\))))*)\s*\)""")
+_NUMBERS = re.compile(rb"b1|[iu][1248]|f[248]")
+
 
 def read_npy(body: bytes) -> Array:
-    stream = BytesIO(body)
-    try:
-        first_version = npy_format.read_magic(stream) == (1, 0)
-        read_header = (
-            npy_format.read_array_header_1_0 if first_version else npy_format.read_array_header_2_0
-        )
-        shape, fortran_order, dtype = read_header(stream)
-    # The header is a Python literal, so it can fail in all the ways that Python source can.
-    except (
-        ValueError,
-        TypeError,
-        LookupError,
-        SyntaxError,
-        TokenError,
-        RecursionError,
-        MemoryError,
-    ):
-        raise UnparsableError("the body is not a .npy file: its header is damaged") from None
-    if dtype.hasobject:
+    start = 10 if body[6:7] == b"\1" else 12
+    length = int.from_bytes(body[8:start], "little")
+    header = body[start : start + min(length, _LONGEST_HEADER)]
+    kind, order, sides = _TYPE.search(header), _ORDER.search(header), _SHAPE.search(header)
+    if not (body.startswith(MAGIC) and kind and order and sides):
+        raise UnparsableError("the body is not a .npy file: its header is missing or damaged")
+    if kind[2] == b"O":
         raise BadValueError("the .npy holds pickled objects, which are never read; save numbers")
-    if dtype.kind not in "biuf":
-        raise BadValueError(f"the .npy holds {dtype.name} values; expected numbers")
-    if min(shape, default=1) < 1 or len(shape) > 4:
-        raise BadValueError("the .npy is empty or has over 4 axes; expected at least one image")
-    if (present := len(body) - stream.tell()) != math.prod(shape) * dtype.itemsize:
-        raise UnparsableError(
-            f"the .npy is cut short or too long: its {present} bytes do not fit its header's shape"
+    if not _NUMBERS.fullmatch(kind[2] or b""):
+        raise BadValueError(
+            "the .npy holds no plain numbers; expected integers, floats or booleans"
         )
-    values = np.frombuffer(body, dtype, offset=stream.tell())
-    return values.reshape([int(side) for side in shape], order="F" if fortran_order else "C")
+    dtype = np.dtype((kind[1] + kind[2]).decode())
+    shape = [int(side) for side in sides[1].replace(b",", b" ").split()]
+    if 0 in shape or len(shape) > 4:
+        raise BadValueError("the .npy is empty or has over 4 axes; expected at least one image")
+    if len(body) != start + length + math.prod(shape) * dtype.itemsize:
+        raise UnparsableError("the .npy is cut short or too long for the shape in its header")
+    values = np.frombuffer(body, dtype, offset=start + length)
+    return values.reshape(shape, order="F" if order[1] == b"True" else "C")

@@ -1,4 +1,4 @@
-"""The OpenAPI document. Options and replies are described from the types that read and write them."""
+"""The OpenAPI document. Options and replies are described by the types that handle them."""
 
 import re
 from importlib.metadata import version

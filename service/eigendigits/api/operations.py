@@ -18,7 +18,7 @@ router = APIRouter(route_class=DirectRoute, tags=["operations"])
 @router.get("/healthz")
 async def healthz(request: Request) -> Response:
     """The worker is alive."""
-    return Reply.json(Health("ok"))
+    return Reply(Health("ok"))
 
 
 @router.get("/readyz")
@@ -26,7 +26,7 @@ async def readyz(request: Request) -> Response:
     """The default model is loaded, and its kernels are compiled."""
     service = service_of(request)
     await service.shelf.get(*service.default)
-    return Reply.json(Health("ready"))
+    return Reply(Health("ready"))
 
 
 @router.get("/models")
@@ -35,7 +35,7 @@ async def list_models(request: Request) -> Response:
     service = service_of(request)
     shelf = service.shelf
     served = [_describe(shelf.registry, held.model) for _, held in sorted(shelf.current.items())]
-    return Reply.json(ModelList(service.settings.model, served))
+    return Reply(ModelList(service.settings.model, served))
 
 
 @router.get("/models/{name}")
@@ -43,14 +43,14 @@ async def show_model(request: Request) -> Response:
     """One model, as NAME or NAME@VERSION."""
     shelf = service_of(request).shelf
     served = await shelf.get(*parse_reference(request.path_params["name"]))
-    return Reply.json(_describe(shelf.registry, served.model))
+    return Reply(_describe(shelf.registry, served.model))
 
 
 @router.get("/metrics")
 async def metrics(request: Request) -> Response:
     """Prometheus metrics, added up across workers."""
     text = await asyncio.to_thread(service_of(request).metrics.render)
-    return Reply(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    return Reply(text, CONTENT_TYPE_PLAIN_0_0_4.encode())
 
 
 def _describe(registry: Registry, model: Model) -> ModelDescription:

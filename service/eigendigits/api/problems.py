@@ -19,6 +19,10 @@ class NoRouteError(EigenDigitsError):
 class MethodError(EigenDigitsError):
     code = "method_not_allowed"
 
+    def __init__(self, allowed: str) -> None:
+        super().__init__(f"this route takes {allowed}")
+        self.allowed = allowed
+
 
 class StalledError(EigenDigitsError):
     code = "stalled"
@@ -61,7 +65,11 @@ def problem(error: EigenDigitsError) -> Problem:
 
 def refusal(error: EigenDigitsError, path: str) -> Reply:
     document = problem(error)
-    status, headers = document.status, _HEADERS.get(document.status)
     if path == "/v2" or path.startswith("/v2/"):
-        return Reply.json(ProtocolError(document.detail), status, headers)
-    return Reply.json(document, status, headers, "application/problem+json")
+        reply = Reply(ProtocolError(document.detail), status=document.status)
+    else:
+        reply = Reply(document, b"application/problem+json", document.status)
+    reply.headers.update(_HEADERS.get(document.status, {}))
+    if isinstance(error, MethodError):
+        reply.headers["allow"] = error.allowed
+    return reply

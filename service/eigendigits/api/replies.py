@@ -1,9 +1,7 @@
 """Sends replies, the large ones a piece at a time."""
 
 import asyncio
-from collections.abc import Mapping
 from contextlib import suppress
-from typing import Self
 
 import msgspec
 from starlette.responses import Response
@@ -15,28 +13,26 @@ encode = msgspec.json.Encoder().encode
 
 
 class Reply(Response):
-    """Waits for the client to take each piece, so that its memory stays within the budget."""
+    """Bytes as they are, anything else as JSON."""
 
-    @classmethod
-    def json(
-        cls,
-        content: object,
-        status: int = 200,
-        headers: Mapping[str, str] | None = None,
-        media_type: str = "application/json",
-    ) -> Self:
-        return cls(encode(content), status, headers, media_type)
+    def __init__(
+        self, content: object, media_type: bytes = b"application/json", status: int = 200
+    ) -> None:
+        self.body = content if isinstance(content, bytes) else encode(content)
+        self.status_code = status
+        length = b"%d" % len(self.body)
+        self.raw_headers = [(b"content-type", media_type), (b"content-length", length)]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        body = self.body
-        start = {"status": self.status_code, "headers": self.raw_headers}
-        await send({"type": "http.response.start", **start})
+        body, status = self.body, self.status_code
+        await send({"type": "http.response.start", "status": status, "headers": self.raw_headers})
         if len(body) <= _PIECE:
             await send({"type": "http.response.body", "body": body})
             return
+        # Waiting for the client to take each piece keeps the reply within its reservation.
         # The server closes a connection whose reply is left unfinished.
         with suppress(TimeoutError):
             for at in range(0, len(body), _PIECE):
                 piece = {"body": body[at : at + _PIECE], "more_body": at + _PIECE < len(body)}
-                async with asyncio.timeout(scope["app"].state.service.settings.stall_seconds):
+                async with asyncio.timeout(scope["app"].service.settings.stall_seconds):
                     await send({"type": "http.response.body", **piece})

@@ -1,15 +1,16 @@
 """/classify, /embed and /reconstruct."""
 
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import Any
 
 import numpy as np
 from fastapi import APIRouter, Request, Response
-from msgspec import Raw
+from msgspec import Raw, Struct
 
 from eigendigits.api import tasks
 from eigendigits.api.bodies import Payload, declared_kind, read_payload, sniffed_kind
-from eigendigits.api.costs import Cost, parsing_cost
+from eigendigits.api.costs import Cost, add_intake, answering_cost, parsing_cost
 from eigendigits.api.options import (
     ClassifyOptions,
     EmbedOptions,
@@ -22,7 +23,7 @@ from eigendigits.api.replies import Reply, encode
 from eigendigits.api.routing import DirectRoute
 from eigendigits.api.schemas import Failure, Result
 from eigendigits.api.service import Service, service_of
-from eigendigits.api.uploads import check_length
+from eigendigits.api.uploads import check_length, receive_body
 from eigendigits.errors import BadValueError, EigenDigitsError, LimitError
 from eigendigits.intake.form import Prepared
 from eigendigits.model.fitted import Model
@@ -38,18 +39,17 @@ async def classify(request: Request) -> Response:
     """Read one image or a batch: the label, a calibrated confidence, and whether to trust it."""
     service = service_of(request)
     options = read_options(ClassifyOptions, request.scope["query_string"])
-    if (options.neighbors or 0) > (most := service.settings.max_neighbors):
+    if options.neighbors and options.neighbors > (most := service.settings.max_neighbors):
         raise LimitError(f"neighbors is past the limit of {most}")
     job = await _accept(service, request, options, tasks.classification_bytes)
-    cost = job.cost
     if options.neighbors:
-        cost = Cost(cost.memory, cost.seconds + job.images * _SECONDS_TO_SEARCH)
+        job.cost.seconds += job.images * _SECONDS_TO_SEARCH
 
     def work() -> Reply:
         batch = job.prepare()
         return job.reply(tasks.classify(job.model, batch, options, service.metrics), batch.failures)
 
-    return await service.run(request, cost, work)
+    return await service.run(request, job.cost, work)
 
 
 @router.post("/embed")
@@ -83,13 +83,13 @@ async def reconstruct(request: Request) -> Response:
         rows = None if weights is None else np.atleast_2d(weights)
         outcome = job.model.reconstruct(batch, weights=rows, components=components)
         if as_png:
-            return Reply(to_png(outcome.image[0]), media_type="image/png")
+            return Reply(to_png(outcome.image[0]), b"image/png")
         return job.reply(tasks.rebuilt(outcome), batch.failures if batch else {})
 
     return await service.run(request, job.cost, work)
 
 
-class _Job(NamedTuple):
+class _Job(Struct):
     """A request that is within its limits, with its body parsed and nothing yet decoded."""
 
     model: Model
@@ -106,25 +106,27 @@ class _Job(NamedTuple):
 
     def reply(self, results: Iterable[Result], failures: dict[int, EigenDigitsError]) -> Reply:
         identity: Any = self.model.identity
-        filenames = self.payload.filenames
-        if failures or filenames:
-            results = _annotated(results, failures, filenames)
+        if failures or self.payload.filenames:
+            results = self._annotated(results, failures)
         if self.payload.pictures.single:
             (result,) = results
             result.model = identity
-            return Reply.json(result)
-        # Encoded as they come, so that the lists of a whole batch never exist at once.
-        return Reply.json({"results": list(map(Raw, map(encode, results))), "model": identity})
+            return Reply(result)
+        # A few at a time: a whole batch's lists never exist at once, nor hold the GIL for long.
+        rest, pieces = iter(results), []
+        while few := list(islice(rest, 16)):
+            pieces.append(Raw(encode(few)[1:-1]))
+        return Reply({"results": pieces, "model": identity})
 
-
-def _annotated(
-    results: Iterable[Result], failures: dict[int, EigenDigitsError], filenames: Any
-) -> Iterable[Result]:
-    for n, answered in enumerate(results):
-        result = Failure(problem(failures[n])) if n in failures else answered
-        if filenames and filenames[n]:
-            result.filename = filenames[n]
-        yield result
+    def _annotated(
+        self, results: Iterable[Result], failures: dict[int, EigenDigitsError]
+    ) -> Iterator[Result]:
+        filenames = self.payload.filenames
+        for n, answered in enumerate(results):
+            result = Failure("error", problem(failures[n])) if n in failures else answered
+            if filenames and filenames[n]:
+                result.filename = filenames[n]
+            yield result
 
 
 async def _accept(
@@ -133,26 +135,23 @@ async def _accept(
     limits, served = service.settings, await service.choose(request, options)
     reply_bytes = bytes_each(served.model, options)
     content_type = request.scope["fields"].get(b"content-type", b"")
-    kind, json_limit = (
-        declared_kind(content_type),
-        min(limits.max_json_bytes, limits.max_body_bytes),
-    )
-    body = await service.receive(request, json_limit if kind == "json" else limits.max_body_bytes)
-    if (kind := kind or sniffed_kind(body)) == "json":
-        check_length(len(body), json_limit)
+    declared = declared_kind(content_type)
+    body = await receive_body(request, limits.body_limit(declared == "json"), limits.stall_seconds)
+    kind = declared or sniffed_kind(body)
+    if not declared:
+        check_length(len(body), limits.body_limit(kind == "json"))
 
     def parse() -> _Job:
-        payload = read_payload(body, kind, content_type, served.model.size, limits)
+        payload = read_payload(body, kind, content_type, served.model.size, limits.max_batch)
         pictures, count = payload.pictures, len(payload.pictures.items)
         if payload.weights is not None:
             if type(options) is not ReconstructOptions:
                 raise BadValueError("only /reconstruct takes weights; expected image or images")
             count = 1 if pictures.single else len(payload.weights)
-        cost = service.answering_cost(
-            served, pictures, count, reply_bytes, options.errors != "raise"
-        )
+        cost = answering_cost(served, count, reply_bytes, limits)
+        add_intake(cost, served, pictures, limits, options.normalize, options.errors)
         return _Job(served.model, payload, options, limits.max_image_pixels, count, cost)
 
-    job = await service.run(request, parsing_cost(body, kind != "npy"), parse)
+    job = await service.run(request, parsing_cost(body, kind), parse)
     service.metrics.count_batch(request.scope["route"].path, job.images)
     return job

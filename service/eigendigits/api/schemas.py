@@ -40,6 +40,7 @@ class Result(Struct, kw_only=True, gc=False):
 class Failure(Result):
     """With `errors=inline`, what stands for an image that could not be read."""
 
+    status: Literal["error"]
     error: Problem
 
 

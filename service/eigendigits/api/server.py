@@ -2,8 +2,11 @@
 
 import ctypes
 import gc
+import logging
 import os
+import socket
 import sys
+from contextlib import ExitStack
 from tempfile import TemporaryDirectory
 
 import uvicorn
@@ -12,6 +15,7 @@ from fastapi import FastAPI
 from eigendigits.api.app import create_app
 from eigendigits.api.keys import Keys
 from eigendigits.api.settings import ServiceSettings
+from eigendigits.errors import BadValueError
 from eigendigits.model.registry import load
 from eigendigits.numerics.threads import core_count, thread_count
 
@@ -38,13 +42,13 @@ def serve(host: str, port: int, workers: int, models: str | None, model: str | N
 
     # Mistakes are found here, where they can be told in one line and not by every worker.
     settings = ServiceSettings.read()
-    Keys(settings)
-    load(settings.model, settings.models)
-    if os.environ.get("EIGENDIGITS_THREADS"):
-        thread_count()
-
-    with TemporaryDirectory(prefix="eigendigits-metrics-") as folder:
+    _check_address(host, port)
+    with ExitStack() as cleanup:
         if workers > 1:
+            Keys(settings)
+            thread_count()
+            load(settings.model, settings.models)
+            folder = cleanup.enter_context(TemporaryDirectory(prefix="eigendigits-metrics-"))
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
         uvicorn.run(
             f"{__name__}:worker_app",
@@ -63,6 +67,17 @@ def serve(host: str, port: int, workers: int, models: str | None, model: str | N
         )
 
 
+def _check_address(host: str, port: int) -> None:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        socket.create_server((host, port), family=family).close()
+    except OSError as error:
+        cause = str(error.strerror).partition(" (")[0]
+        raise BadValueError(
+            f"cannot listen on {host}:{port}: {cause}; choose another --host or --port"
+        ) from None
+
+
 def worker_app() -> FastAPI:
     """Return the app, in a process tuned for it."""
     # A small request gives up the GIL at every kernel, and must get it back soon.
@@ -70,8 +85,8 @@ def worker_app() -> FastAPI:
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         # Left alone, glibc raises this threshold, and then keeps the memory of large requests.
         mallopt(_M_MMAP_THRESHOLD, 2**20)
+    logging.captureWarnings(True)
     app = create_app()
-    app.state.service.warm()
     # Collections would otherwise walk all of Numba's objects, with requests waiting.
     gc.collect()
     gc.freeze()

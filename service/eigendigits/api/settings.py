@@ -1,7 +1,7 @@
 """What an operator can set. Each field is the environment variable EIGENDIGITS_<FIELD>."""
 
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from pydantic import PositiveFloat, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -37,11 +37,14 @@ class ServiceSettings(BaseSettings):
     cors_origins: str = ""
     access_log: bool = True
 
+    def body_limit(self, is_json: bool) -> int:
+        return min(self.max_json_bytes, self.max_body_bytes) if is_json else self.max_body_bytes
+
     @classmethod
-    def read(cls, **overrides: Any) -> Self:
+    def read(cls) -> Self:
         """Read the environment, naming the variable that is wrong."""
         try:
-            return cls(**overrides)
+            return cls()
         except ValidationError as error:
             fault = error.errors()[0]
             name = str(fault["loc"][0]).upper()

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eigendigits.api.logs import log, printable
-from eigendigits.errors import ArtifactError, EigenDigitsError
+from eigendigits.errors import ArtifactError
 from eigendigits.intake.ink import read_ink
 from eigendigits.model.fitted import Model
 from eigendigits.model.registry import Registry
@@ -21,7 +21,7 @@ POLL_SECONDS = 1
 class Served(NamedTuple):
     model: Model
     seconds: float
-    """The time that it takes to classify an image, as measured once it was warm."""
+    """The CPU time that it takes to classify an image, as measured once it was warm."""
 
 
 class Shelf:
@@ -75,7 +75,7 @@ class Shelf:
             try:
                 self.fetch(name, None)
                 self._faults.pop(name, None)
-            except EigenDigitsError as error:
+            except Exception as error:  # whatever is wrong with one name must spare the others
                 if self._faults.get(name) != str(error):
                     self._faults[name] = str(error)
                     self._failed()
@@ -106,7 +106,7 @@ def _warm(model: Model) -> Served:
     model.reconstruct(batch)
     times = []
     for _ in range(3):
-        start = time.perf_counter()
+        start = time.thread_time()
         model.answer(batch)
-        times.append(time.perf_counter() - start)
+        times.append(time.thread_time() - start)
     return Served(model, min(times) / 2)

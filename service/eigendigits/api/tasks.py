@@ -41,11 +41,13 @@ def classify(
     labels = options.labels if isinstance(options.labels, str) else None
     answers = model.answer(batch, labels, options.top or 0, options.neighbors or 0, options.seen)
     metrics.count_answers(answers)
-    if not (batch.single or options.top or options.neighbors or options.seen):
+    if batch.single:
+        return [_classification(answers[0])]
+    if not (options.top or options.neighbors or options.seen):
         # NaN, the confidence of a blank, is written as null.
         columns = answers.label.tolist(), answers.confidence.tolist(), answers.status.tolist()
         return map(Classification, *columns)
-    return (_classification(answers[n]) for n in range(len(answers)))
+    return map(_classification, answers)
 
 
 def embed(model: Model, batch: Prepared, options: EmbedOptions) -> Iterable[Embedding]:

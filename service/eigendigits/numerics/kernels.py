@@ -5,6 +5,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 
+from eigendigits.errors import EigenDigitsError
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered into vector lanes, but NaN and infinity keep their meaning.
@@ -13,7 +15,12 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "rea
 
 def kernel(function: Function) -> Function:
     """Compile for this CPU at the first call, and cache the code on disk. Runs without the GIL."""
-    return cast(Function, numba.njit(function, cache=True, **_OPTIONS))
+    try:
+        return cast(Function, numba.njit(function, cache=True, **_OPTIONS))
+    except RuntimeError:
+        raise EigenDigitsError(
+            "there is no writable folder for compiled kernels; set NUMBA_CACHE_DIR to one"
+        ) from None
 
 
 def inlined(function: Function) -> Function:

@@ -8,14 +8,14 @@ from fastapi import APIRouter, Request, Response
 from msgspec import Raw
 
 from eigendigits.api.bodies import check_count
-from eigendigits.api.costs import Cost, parsing_cost
+from eigendigits.api.costs import Cost, add_intake, answering_cost, parsing_cost
 from eigendigits.api.options import EmbedOptions, Options
 from eigendigits.api.replies import Reply, encode
 from eigendigits.api.routing import DirectRoute
 from eigendigits.api.service import Service, service_of
 from eigendigits.api.shelf import Served
 from eigendigits.api.tasks import embedding_bytes
-from eigendigits.api.uploads import check_length
+from eigendigits.api.uploads import check_length, receive_body
 from eigendigits.api.v2 import messages
 from eigendigits.api.v2.messages import InferenceRequest, OutputName, RequestedOutput, Tensor
 from eigendigits.api.v2.tensors import read_request, write_output
@@ -30,6 +30,7 @@ router = APIRouter(route_class=DirectRoute, tags=["open inference protocol"])
 JSON_LENGTH = "inference-header-content-length"
 
 _MODEL, _VERSION = "/v2/models/{name}", "/v2/models/{name}/versions/{version}"
+_SHORT_JSON = 1024  # too short to hold an image, so the tensor is binary
 _EVERY_OUTPUT = [RequestedOutput(name) for name in get_args(OutputName)]
 
 
@@ -37,13 +38,13 @@ _EVERY_OUTPUT = [RequestedOutput(name) for name in get_args(OutputName)]
 async def server_metadata(request: Request) -> Response:
     """The server's name, version and extensions."""
     extensions = ["binary_tensor_data"]
-    return Reply.json(messages.ServerMetadata("eigendigits", version("eigendigits"), extensions))
+    return Reply(messages.ServerMetadata("eigendigits", version("eigendigits"), extensions))
 
 
 @router.get("/v2/health/live")
 async def server_live(request: Request) -> Response:
     """The worker is alive."""
-    return Reply.json({"live": True})
+    return Reply({"live": True})
 
 
 @router.get("/v2/health/ready")
@@ -51,7 +52,7 @@ async def server_ready(request: Request) -> Response:
     """The default model is loaded."""
     service = service_of(request)
     await service.shelf.get(*service.default)
-    return Reply.json({"ready": True})
+    return Reply({"ready": True})
 
 
 @router.get(f"{_MODEL}/ready")
@@ -59,7 +60,7 @@ async def server_ready(request: Request) -> Response:
 async def model_ready(request: Request) -> Response:
     """The model is loaded."""
     model = (await _served(request)).model
-    return Reply.json({"name": model.name, "ready": True})
+    return Reply({"name": model.name, "ready": True})
 
 
 @router.get(_MODEL)
@@ -68,7 +69,7 @@ async def model_metadata(request: Request) -> Response:
     """A model's versions and tensors."""
     model = (await _served(request)).model
     name = str(model.name)
-    return Reply.json(
+    return Reply(
         messages.ModelMetadata(
             name,
             [str(number) for number in service_of(request).shelf.registry.versions(name)],
@@ -91,7 +92,7 @@ async def infer(request: Request) -> Response:
     service, served = service_of(request), await _served(request)
     limits, model = service.settings, served.model
     declared = request.scope["fields"].get(JSON_LENGTH.encode(), b"")
-    body = await service.receive(request, limits.max_body_bytes)
+    body = await receive_body(request, limits.body_limit(not declared), limits.stall_seconds)
     if declared and not (declared.isdigit() and len(declared) < 12 and int(declared) <= len(body)):
         raise UnparsableError("Inference-Header-Content-Length is not a length within the body")
     json_length = int(declared or len(body))
@@ -102,10 +103,13 @@ async def infer(request: Request) -> Response:
         check_count(len(tensor), limits.max_batch)
         pictures = _pictures(tensor, model)
         weighs = any(output.name == "weights" for output in asked.outputs or _EVERY_OUTPUT)
-        each = embedding_bytes(model, EmbedOptions(components=1) if not weighs else EmbedOptions())
-        return asked, pictures, service.answering_cost(served, pictures, len(tensor), each, False)
+        each = embedding_bytes(model, EmbedOptions() if weighs else EmbedOptions(components=1))
+        cost = answering_cost(served, len(tensor), each, limits)
+        add_intake(cost, served, pictures, limits)
+        return asked, pictures, cost
 
-    asked, pictures, cost = await service.run(request, parsing_cost(body, not declared), parse)
+    parsing = parsing_cost(body, "npy" if json_length < _SHORT_JSON else "json")
+    asked, pictures, cost = await service.run(request, parsing, parse)
     service.metrics.count_batch(request.scope["route"].path, len(pictures.items))
     return await service.run(request, cost, lambda: _answer(service, model, asked, pictures))
 
@@ -150,5 +154,7 @@ def _answer(
         messages.InferenceResponse(str(model.name), str(model.version), outputs, asked.id)
     )
     if not (tail := b"".join(content for _, content in written)):
-        return Reply(head, media_type="application/json")
-    return Reply(head + tail, 200, {JSON_LENGTH: str(len(head))}, "application/octet-stream")
+        return Reply(head)
+    reply = Reply(head + tail, b"application/octet-stream")
+    reply.headers[JSON_LENGTH] = str(len(head))
+    return reply

@@ -14,7 +14,7 @@ from eigendigits.arrays import Array
 from eigendigits.errors import BadValueError, UnparsableError
 
 _REQUEST = msgspec.json.Decoder(InferenceRequest[Raw])
-_TYPES = {"UINT8": np.dtype("u1"), "FP32": np.dtype("<f4")}
+_TYPES: dict[str, np.dtype[Any]] = {"UINT8": np.dtype("u1"), "FP32": np.dtype("<f4")}
 
 
 def read_request(body: bytes, json_length: int) -> tuple[InferenceRequest[Raw], Array]:

@@ -314,11 +314,120 @@ def corner(ink, rng, shape=(750, 1000)):
     return _photograph(_paint(_paper(rng), cover, _pen(rng)), rng)
 
 
+def _askew(levels, rng):
+    """Look at a page from one side, so that its lines converge."""
+    image = _image(levels)
+    corners = np.array([(0, 0), (0, 1), (1, 1), (1, 0)])
+    corners = abs(corners - rng.uniform(0, 0.14, (4, 2))) * image.size
+    quad = image.transform(image.size, Image.QUAD, corners.ravel(), Image.Resampling.BILINEAR)
+    return np.asarray(quad, np.float32)
+
+
+def notebook(ink, rng):
+    """Lined or squared paper with a red margin, seen askew, half in shadow."""
+    shape = _shape(rng, 240, 640)
+    y, x = _axes(rng, shape, 7)
+    pitch, width = shape[0] * rng.uniform(0.07, 0.25), shape[0] * rng.uniform(0.003, 0.008)
+    lines = _line((y + rng.uniform(0, 4) * x**2 / shape[1] ** 2) % pitch - pitch / 2, width)
+    if rng.random() < 0.5:
+        lines = np.maximum(lines, _line(x % pitch - pitch / 2, width))
+    page = _paint(_paper(rng), lines * rng.uniform(0.3, 0.8), (80, 100, 150))
+    page = _paint(page, 0.7 * _line(x + rng.uniform(0.3, 0.5) * shape[1], width), (210, 70, 80))
+    page = _paint(page, place(ink, rng, shape, rng.uniform(0.25, 0.55), 0.3), _pen(rng))
+    shade = rng.uniform(0, 0.4) * (1 + np.tanh(_axes(rng, shape, 180)[0] / 12)) / 2
+    return _photograph(_askew(page * (1 - shade[..., None]), rng), rng)
+
+
+def creased(ink, rng):
+    """Folded paper, through which the other side's writing shows."""
+    levels = _written(ink, rng)
+    shape = levels.shape[:2]
+    for _ in range(4):
+        across = _axes(rng, shape, 180)[0] / shape[0] + rng.uniform(-0.4, 0.4)
+        fold = rng.uniform(0, 0.12) * (across > 0) * np.exp(-abs(across) * 12)
+        levels *= 1 - fold[..., None]
+    behind = ndimage.gaussian_filter(place(scribble(rng), rng, shape, 0.7, 1), 2)
+    return _photograph(levels * (1 - rng.uniform(0, 0.12) * behind[..., None]), rng)
+
+
+def held(ink, rng):
+    """A thumb holds the page, or a pen lies on it."""
+    shape = _shape(rng, 240, 560)
+    levels = _paint(_paper(rng), place(ink, rng, shape, rng.uniform(0.3, 0.5), 0.1), _pen(rng))
+    y, x = (axis / shape[0] for axis in _axes(rng, shape, 180))
+    radius, colour = (0.1, (190, 130, 105)) if rng.random() < 0.5 else (0.03, _pen(rng))
+    tip = np.hypot(x, np.minimum(y - 0.36 - radius, 0))
+    return _photograph(_paint(levels, tip < radius, colour), rng)
+
+
+def underlined(ink, rng):
+    """A digit on the line of a form."""
+    shape = _shape(rng, 100, 300)
+    y, x = _axes(rng, shape, 2)
+    share = rng.uniform(0.4, 0.6)
+    line = _line(y - shape[0] * (share / 2 + rng.uniform(0, 0.1)), rng.uniform(1, 2.5))
+    page = _paint(_paper(rng), line * (abs(x) < shape[1] * rng.uniform(0.45, 0.7)), 40)
+    return _photograph(_paint(page, place(ink, rng, shape, share, 0), _pen(rng)), rng)
+
+
+def sudoku(ink, rng):
+    """A cell cut widely from a photographed grid, so that its lines run on past the corners."""
+    side = int(rng.integers(36, 160))
+    shape, lines = (side, side), 0
+    for axis in _axes(rng, shape, 3):
+        middle, half = side * rng.uniform(-0.07, 0.07), side * rng.uniform(0.36, 0.46)
+        for sign in -1, 1:
+            width = max(side * rng.choice([0.015, 0.025, 0.06]), 1)
+            lines = np.maximum(lines, _line(axis - middle - sign * half, width))
+    cover = np.maximum(lines, place(ink, rng, shape, rng.uniform(0.4, 0.52), 0.1))
+    return _photograph(_paint(_paper(rng), cover, rng.uniform(10, 90)), rng)
+
+
+def web_page(ink, rng):
+    """A page's drawing canvas, captured with some of the page round it."""
+    side = int(rng.integers(150, 400))
+    dark = rng.random() < 0.6
+    cover = place(ink, rng, (side, side), rng.uniform(0.5, 0.85))
+    drawing = np.pad(255 * cover if dark else 255 - 255 * cover, int(rng.integers(1, 5)))
+    margins = rng.integers(0, rng.choice([8, side // 3]), (2, 2))
+    return _image(np.pad(drawing, margins, constant_values=rng.choice([255, 240, 200])))
+
+
+def fat(ink, rng):
+    cover = place(ink, rng, (200, 200), 0.7, 0.3)
+    if ink is not None:
+        width = 2 * cover.sum() / np.hypot(*np.gradient(cover)).sum()
+        cover = (
+            ndimage.distance_transform_edt(cover < 0.5) <= max(rng.uniform(20, 26) - width, 0) / 2
+        )
+    return _image(255.0 * (cover if rng.random() < 0.5 else 1 - cover))
+
+
+def tiny(ink, rng):
+    cover = place(ink, rng, _shape(rng, 16, 33), rng.uniform(0.7, 1))
+    return _image(255 * (cover if rng.random() < 0.5 else 1 - cover))
+
+
+def compressed(ink, rng):
+    small = _image(_written(ink, rng, shape=_shape(rng, 60, 200)))
+    return Image.open(io.BytesIO(encode(small, "JPEG", quality=int(rng.integers(8, 30)))))
+
+
+def blurred(ink, rng):
+    """Out of focus, and in poor light."""
+    levels = _written(ink, rng) * rng.uniform(0.3, 1)
+    blur = len(levels) * rng.uniform(0.005, 0.018)
+    return _photograph(ndimage.gaussian_filter(levels, (blur, blur, 0)), rng)
+
+
 KINDS = [
     *(canvas, transparent, coloured, tight, photo, shadow, table, card, pencil, chalk, whiteboard),
-    *(lined, squared, dotted, cell, boxed, screenshot, specks, corner),
+    *(lined, squared, dotted, cell, boxed, screenshot, specks, corner, notebook, creased, held),
+    *(underlined, sudoku, web_page, fat, tiny, compressed, blurred),
 ]
-EMPTY_KINDS = [canvas, transparent, photo, shadow, lined, squared, dotted, cell, boxed]
+EMPTY_KINDS = [
+    *(canvas, transparent, photo, shadow, lined, squared, dotted, cell, boxed, sudoku, underlined),
+]
 
 
 def _strokes(lines, rng, shape=(160, 160)):

@@ -2,13 +2,13 @@
 
 import numpy as np
 from PIL import Image
-from scipy import ndimage
 
 from eigendigits.arrays import Floats, Pixels, Size, to_pixels
+from eigendigits.numerics.kernels import kernel
 
 BOX = 20 / 28
 """The share of the image that a character spans."""
-_PEN = 2.4 / 20  # the least width of a stroke, as a share of the character's size
+_PEN = 2.2 / 20  # the least width of a stroke, as a share of the character's size
 _FINE = 48  # the least size at which strokes are thickened
 
 
@@ -38,9 +38,25 @@ def _thickened(strokes: Floats) -> Floats:
     if length < _FINE:
         strokes, length = scaled(strokes, _FINE / length).clip(0, 1), _FINE
     growth = lack * length / 2
-    strokes = with_margin(strokes, round(growth))
-    distance = ndimage.distance_transform_edt(strokes < 0.45 * strokes.max())
-    return np.maximum(strokes, (growth + 1 - distance).clip(0, 1)).astype(np.float32)
+    return _grown(with_margin(strokes, round(growth)), 0.45 * float(strokes.max()), growth + 1)
+
+
+@kernel
+def _grown(strokes: Floats, least: float, radius: float) -> Floats:
+    """Stamp a soft-edged disc on every pixel that has at least so much ink."""
+    reach = int(radius)
+    disc = np.empty((2 * reach + 1, 2 * reach + 1), np.float32)
+    for y in range(len(disc)):
+        for x in range(len(disc)):
+            disc[y, x] = min(radius - np.hypot(y - reach, x - reach), 1)
+    grown, (height, width) = strokes.copy(), strokes.shape
+    for row in range(height):
+        for column in range(width):
+            if strokes[row, column] >= least:
+                for y in range(max(row - reach, 0), min(row + reach + 1, height)):
+                    for x in range(max(column - reach, 0), min(column + reach + 1, width)):
+                        grown[y, x] = max(grown[y, x], disc[y - row + reach, x - column + reach])
+    return grown
 
 
 def with_margin(strokes: Floats, margin: int) -> Floats:

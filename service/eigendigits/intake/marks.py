@@ -4,11 +4,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
 
-from eigendigits.arrays import Bools, Floats, Ints, Pixels
+from eigendigits.arrays import Bools, Floats, Pixels
 from eigendigits.intake.morphology import dilate, erode, grow
 from eigendigits.intake.paper import Ink
+from eigendigits.intake.regions import label
 
 Box = tuple[slice, ...]
 
@@ -27,20 +27,18 @@ class Marks:
     """Connected pieces of ink, as arrays with one entry a mark."""
 
     def __init__(self, inked: Bools, weights: Pixels) -> None:
-        self.map: Ints = ndimage.label(inked, np.ones((3, 3), bool))[0]
-        self.boxes: list[Box] = ndimage.find_objects(self.map)
-        bounds = np.array([(y.start, y.stop, x.start, x.stop) for y, x in self.boxes])
-        self.top, self.bottom, self.left, self.right = bounds.T
+        self.map, table = label(inked.copy(), weights.copy(), 1)
+        self.top, self.bottom, self.left, self.right, self.area, self.weight = table
         self.height, self.width = self.bottom - self.top, self.right - self.left
         self.length = np.maximum(self.height, self.width)
         height, width = inked.shape
-        self.cut = (bounds == (0, height, 0, width)).any(axis=1)
+        self.cut = (table[:4].T == (0, height, 0, width)).any(axis=1)
         """Whether it meets the border."""
-        owners = self.map[inked]
-        self.area = np.bincount(owners)[1:]
-        self.weight = np.bincount(owners, weights[inked])[1:]
 
-    def box(self, chosen: Bools) -> Box:
+    def __len__(self) -> int:
+        return len(self.area)
+
+    def box(self, chosen: Bools | int) -> Box:
         return (
             slice(int(self.top[chosen].min()), int(self.bottom[chosen].max())),
             slice(int(self.left[chosen].min()), int(self.right[chosen].max())),
@@ -93,8 +91,8 @@ def find_character(ink: Ink) -> Character | None:
     if abs((level := max(0.8 * ink.floor, 0.3 * pen)) - faint) > 0.1 * pen:
         marks = Marks(ink.depth > level, sharpness)
         main = int(np.bincount(marks.map[best])[1:].argmax())
-    if len(marks.boxes) == 1:
-        return Character(marks.boxes[0], _levels(ink.depth[marks.boxes[0]], pen), alone=True)
+    if len(marks) == 1:
+        return Character(marks.box(0), _levels(ink.depth[marks.box(0)], pen), alone=True)
     chosen = _gather(marks, main)
     box = marks.box(chosen)
     depth = ink.depth[box] * grow(marks.mask(chosen)[box], 1, 1)
@@ -127,7 +125,7 @@ def _surrounds(marks: Marks, outer: int, inner: int) -> bool:
     """Say whether a mark is a box or a ring round another. A slashed 0 is too narrow for one."""
     if outer == inner or marks.width[outer] < 0.75 * marks.height[outer]:
         return False
-    rows, columns = marks.boxes[inner]
+    rows, columns = marks.box(inner)
     row = marks.map[(rows.start + rows.stop) // 2]
     column = marks.map[:, (columns.start + columns.stop) // 2]
     rays = row[: columns.start], row[columns.stop :], column[: rows.start], column[rows.stop :]
@@ -136,7 +134,7 @@ def _surrounds(marks: Marks, outer: int, inner: int) -> bool:
 
 def _gather(marks: Marks, main: int) -> Bools:
     """Add the strokes that are near, and on clean paper the specks that all but touch."""
-    chosen: Bools = np.arange(len(marks.boxes)) == main
+    chosen: Bools = np.arange(len(marks)) == main
     weight, keenness = marks.weight / marks.length, marks.weight / marks.area
     same_pen = (weight > 0.12 * weight[main]) & (keenness > 0.4 * keenness[main])
     for mark in np.flatnonzero(marks.length > marks.length[main]).tolist():

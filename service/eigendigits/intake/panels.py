@@ -2,11 +2,11 @@
 
 import numpy as np
 from PIL import Image
-from scipy import ndimage
 
 from eigendigits.arrays import Bools
 from eigendigits.intake.marks import Character
 from eigendigits.intake.morphology import grow
+from eigendigits.intake.regions import holes
 
 _TURNS = np.radians(np.arange(0, 180, 2))
 
@@ -19,7 +19,7 @@ def panel_face(picture: Image.Image, mark: Character, factor: int) -> Image.Imag
     inked = mark.strokes > 0.4
     if min(inked.shape) < max(24, 0.5 * max(inked.shape)) or inked.mean() < 0.4:
         return None
-    filled = ndimage.binary_fill_holes(inked)
+    filled = inked | holes(inked)[0]
     if inked.sum() < 0.6 * filled.sum() or not _is_rectangle_or_disc(filled):
         return None
     rows, columns = mark.box

@@ -35,15 +35,13 @@ class _Reading(NamedTuple):
 
     @property
     def strength(self) -> float:
-        return max(energy / reach**ALPHA for reach, energy in self.edges.items())
+        return max(energy / reach**1.5 for reach, energy in self.edges.items())
 
 
-import os
-ALPHA=float(os.environ.get('A',1.5)); LW=float(os.environ.get('LW',1.5)); SAT=float(os.environ.get('SAT',.95))
 def lift_ink(picture: Image.Image) -> Ink:
     """Take the paper to be the picture with its strokes filled in, by a window that just can."""
     plane, grain, edges = _widened(_best_reading(picture))
-    side, enough = max(plane.shape), SAT * max(edges.values())
+    side, enough = max(plane.shape), 0.95 * max(edges.values())
     reach = 2 * min(reach for reach, energy in edges.items() if energy >= enough) + 1
     reach = max(reach, side * 2 // 5 if side <= _TINY else side // 20)
     enclosed = close(plane, reach, reach) - plane
@@ -80,7 +78,7 @@ def _best_reading(picture: Image.Image) -> _Reading:
             if (strength := max(reading.strength for reading in both)) > best:
                 best, (dark, light) = strength, both
     odds = np.log((dark.strength + 1) / (light.strength + 1))
-    return dark if odds + LW * _lightness(dark.plane) >= -0.3 else light
+    return dark if odds + 1.5 * _lightness(dark.plane) >= -0.3 else light
 
 
 def _widened(reading: _Reading) -> _Reading:
@@ -95,7 +93,9 @@ def _widened(reading: _Reading) -> _Reading:
 def _read(plane: Pixels) -> _Reading:
     reaches = {max(round(max(plane.shape) * share), 1) for share in _REACHES}
     grain = _median(close(plane, 2, 2) - plane)
-    return _Reading(plane, grain, {r: _edges(close(plane, r, r) - plane, 2 * grain + 3) for r in reaches})
+    return _Reading(
+        plane, grain, {r: _edges(close(plane, r, r) - plane, 2 * grain + 3) for r in reaches}
+    )
 
 
 @kernel

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import ndimage
 
 from eigendigits.arrays import Bools, Ints, Pixels
 from eigendigits.intake.marks import Box, Marks
@@ -48,7 +47,7 @@ def _outline(ink: Ink) -> Box | None:
     """Return the bounds of the widest mark, if they are large and hold most of the ink."""
     inked = ink.depth > max(0.6 * ink.floor, 0.15 * int(ink.depth.max()))
     marks = Marks(inked, ink.depth)
-    box = marks.boxes[int((marks.height * marks.width).argmax())]
+    box = marks.box(int((marks.height * marks.width).argmax()))
     large = min(inked[box].shape) >= _SMALLEST and inked[box].size < inked.size
     return box if large and inked[box].sum() > 0.5 * marks.area.sum() else None
 
@@ -81,17 +80,20 @@ def _trace(depth: Pixels, inked: Bools, upright: bool) -> list[Rule]:
     padded[:, :steps], padded[:, steps + height :] = padded[:, [steps]], padded[:, [-steps - 1]]
     counts = sliding_window_view(padded, height, axis=1)[along, shifts + steps].sum(1, np.int16)
     rules = []
-    for (band,) in ndimage.find_objects(ndimage.label(counts.max(axis=0) >= _SPAN * width)[0]):
-        slope = (counts[:, band].astype(int) ** 4).sum(axis=1).argmax()
-        rows = np.arange(band.start - 1, band.stop + 1)[:, None] + shifts[slope]
+    crossed = np.diff(counts.max(axis=0) >= _SPAN * width, prepend=False, append=False)
+    for start, stop in np.flatnonzero(crossed).reshape(-1, 2).tolist():
+        slope = (counts[:, start:stop].astype(int) ** 4).sum(axis=1).argmax()
+        rows = np.arange(start - 1, stop + 1)[:, None] + shifts[slope]
         rows = rows.clip(0, height - 1)
         strip = depth[rows, along]
         level = float(np.sort(strip.max(axis=0))[width * 3 // 5])
         thickness = np.sort((strip > level / 2).sum(axis=0))[width // 2] / max(height, width)
         ends = int(np.count_nonzero(strip[:, [0, -1]].max(axis=0) > level / 3))
-        inner = 0.2 < (band.start + band.stop) / 2 / height < 0.8
+        inner = 0.2 < (start + stop) / 2 / height < 0.8
         rules.append(
-            Rule(upright, (along, rows) if upright else (rows, along), level, thickness, ends, inner)
+            Rule(
+                upright, (along, rows) if upright else (rows, along), level, thickness, ends, inner
+            )
         )
     return rules
 

@@ -1,11 +1,11 @@
 """Tells shapes that no character has. Each bound leaves out about two in a thousand digits."""
 
 import numpy as np
-from scipy import ndimage
 
 from eigendigits.arrays import Bools, Floats
 from eigendigits.intake.framing import scaled, stroke_width, with_margin
 from eigendigits.intake.morphology import grow
+from eigendigits.intake.regions import holes
 
 _COARSE = 40  # pixels across; finer detail is the pen's texture
 
@@ -32,5 +32,5 @@ def is_character(strokes: Floats) -> bool:
 
 
 def _loops(paper: Bools) -> int:
-    areas = np.bincount(ndimage.label(paper)[0].ravel())[2:]
+    _, areas = holes(~paper)
     return int(np.count_nonzero(areas > 1))

@@ -13,7 +13,7 @@ from eigendigits.training.examples import Examples
 from eigendigits.training.fitting import fixed_steps, stratified_sample
 from eigendigits.training.styles import draw_styles
 
-_DROPPED = 0.1
+_DROPPED = 0.03
 
 
 def generated_digits(recipe: Recipe, examples: Examples, rng: Generator) -> tuple[Pixels, Ints]:

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import eigendigits
+from eigendigits.numerics.threads import one_blas_thread
 
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -75,6 +76,13 @@ def small():
 @pytest.fixture(scope="session")
 def bundled():
     return eigendigits.load("digits@1")
+
+
+@pytest.fixture(scope="module")
+def capped_blas():
+    """BLAS as the trainer runs it, for tests that fit a part on its own."""
+    with one_blas_thread():
+        yield
 
 
 @pytest.fixture(autouse=True)

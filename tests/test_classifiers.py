@@ -17,6 +17,8 @@ from eigendigits.classifiers.perceptron import Perceptron
 from eigendigits.errors import RecipeError
 from eigendigits.numerics import network
 
+pytestmark = pytest.mark.usefixtures("capped_blas")
+
 METRICS = {
     "euclidean": {},
     "manhattan": {},

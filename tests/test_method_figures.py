@@ -12,6 +12,8 @@ from eigendigits.model.pipeline import features, transform
 from eigendigits.steps.deskew import Deskew
 from eigendigits.steps.pca import Pca
 
+pytestmark = pytest.mark.usefixtures("capped_blas")
+
 # Thomas Breuel's errors in %, by the number of components.
 BREUEL = {5: 24.14, 10: 13.59, 20: 8.30, 50: 7.12, 100: 7.57, 200: 7.53, 500: 7.62}
 

@@ -10,6 +10,8 @@ from eigendigits.errors import EigenDigitsWarning, RecipeError
 from eigendigits.numerics.eigen import power_iteration
 from eigendigits.steps import Pca
 
+pytestmark = pytest.mark.usefixtures("capped_blas")
+
 SOLVERS = ["covariance", "gram", "power", "incremental"]
 
 

@@ -23,6 +23,8 @@ from eigendigits.steps.set_maximum import SetMaximum
 from eigendigits.steps.standardise import Standardise
 from eigendigits.steps.threshold import Threshold
 
+pytestmark = pytest.mark.usefixtures("capped_blas")
+
 STEPS = [
     Align(),
     Discriminant(),

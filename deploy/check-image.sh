@@ -57,7 +57,7 @@ container=$(buildah "${store[@]}" from --pull-never eigendigits)
 step "Its own user, who cannot change the code; no compiler, HEIC library or compiled kernel"
 [[ $(inside id -un) == eigendigits ]] || fail "it runs as another user"
 found=$(inside find /opt /usr /cache -mindepth 1 \
-    '(' -writable ! -type l -o -name cc -o -name gcc -o -name 'pillow_heif*' -o -name '*.nbc' ')')
+    '(' -writable ! -type l -o -path '*/bin/*cc' -o -name 'pillow_heif*' -o -name '*.nbc' ')')
 [[ -z $found ]] || fail "it holds $found"
 
 step "Its command, until its health check passes"

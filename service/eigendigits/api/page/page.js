@@ -62,7 +62,7 @@ function connect() {
 function adopt(description) {
   model = description;
   view.showModel(model);
-  for (const button of $("samples").children) {
+  for (const button of $("samples").elements) {
     button.hidden = !model.classes.includes(button.textContent);
   }
 }
@@ -91,6 +91,7 @@ function read() {
 function rebuild() {
   if (!answer?.label) return;
   const count = $("components").valueAsNumber;
+  $("rebuilt").classList.add("waiting");
   rebuilding.run(
     (signal) => service.reconstruct(answer.seen, reference(answer.model), count, signal),
     (rebuilt) => view.showRebuilt(rebuilt, count),
@@ -193,5 +194,6 @@ $("copy").addEventListener("click", () => {
   if (document.execCommand("copy")) $("copy").textContent = "Copied";
 });
 
+view.showPhoto(null);
 settle(null);
 connect();

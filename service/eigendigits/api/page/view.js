@@ -28,6 +28,7 @@ export function showAnswer({ label, confidence, status = "", top, neighbors, see
 }
 
 export function showRebuilt({ image, explained_variance: share } = {}, count = 0) {
+  $("rebuilt").classList.remove("waiting");
   paint($("rebuilt"), image);
   const noun = count === 1 ? "component" : "components";
   $("count").textContent = `${image ? count : "its"} ${noun}`;
@@ -58,7 +59,7 @@ export function showPhoto(file) {
   photo.hidden = true;
   photo.onload = file ? () => (photo.hidden = false) : null;
   if (file) photo.src = $("save").href = URL.createObjectURL(file);
-  $("hint").textContent = file?.name ?? "Draw here, or paste or drop a picture";
+  $("hint").textContent = file?.name ?? "Draw, paste or drop here";
 }
 
 export function showProblem(error) {

@@ -1,18 +1,25 @@
-"""Starts the real service, in a process of its own."""
+"""Starts the service, in a process of its own or in this one, and makes bodies for it."""
 
+import asyncio
 import json
 import os
 import socket
 import subprocess
 import sys
 import time
+from base64 import b64encode
 from contextlib import contextmanager, suppress
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import httpx
+import numpy as np
 import psutil
+from PIL import Image
+
+from eigendigits.api import ServiceSettings, create_app
 
 PATIENCE = 300
 """Seconds. The first start on a machine compiles every kernel."""
@@ -56,6 +63,35 @@ def serving(models=None, workers=1, **environment):
             yield server
         finally:
             _stop(process)
+
+
+class InProcess(httpx.Client):
+    """A client of an app in this process: `InProcess(max_batch=3)`. It follows no promotions."""
+
+    def __init__(self, **settings):
+        self.app = create_app(ServiceSettings(**{"models": "/nonexistent"} | settings))
+        transport = httpx.MockTransport(lambda request: asyncio.run(self._answer(request)))
+        super().__init__(transport=transport, base_url="http://test", trust_env=False)
+
+    async def _answer(self, request):
+        reply = await httpx.ASGITransport(self.app).handle_async_request(request)
+        return httpx.Response(reply.status_code, headers=reply.headers, content=await reply.aread())
+
+
+def picture_file(pixels, kind="PNG"):
+    file = BytesIO()
+    Image.fromarray(pixels).save(file, kind)
+    return file.getvalue()
+
+
+def base64_png(pixels):
+    return b64encode(picture_file(pixels)).decode()
+
+
+def npy_file(array):
+    file = BytesIO()
+    np.save(file, array)
+    return file.getvalue()
 
 
 def free_port():

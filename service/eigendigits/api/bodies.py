@@ -117,9 +117,10 @@ def _picture(text: memoryview, size: Size) -> Picture:
     try:
         picture = _file(text) if text[0] == ord('"') else one_picture(read_array(text), size)
     except EigenDigitsError as error:
-        return copy(error)
-    # A copy has no traceback, whose frames would keep the body in memory.
-    return copy(picture) if isinstance(picture, EigenDigitsError) else picture
+        picture = error
+    if isinstance(picture, EigenDigitsError):
+        picture = copy(picture)  # without its traceback, which would keep the body in memory
+    return picture
 
 
 def _file(text: memoryview) -> bytes:

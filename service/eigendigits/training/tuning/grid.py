@@ -53,9 +53,8 @@ class _Slot(NamedTuple):
         if self.choice_count() == 1:
             return ""
         if not table:
-            return "no " + " or ".join(
-                str(n) for t in self.tables for n in t.get("name", [self.key])
-            )
+            names = (str(name) for each in self.tables for name in each.get("name", []))
+            return f"no {' or '.join(dict.fromkeys(names)) or self.key}"
         has_rivals = sum(map(bool, self.tables)) > 1
         shown = ", ".join(
             f"{key}={value if isinstance(value, str) else json.dumps(value, default=str)}"
@@ -70,7 +69,7 @@ def read_grid(path: Path) -> list[Candidate]:
     tables = read_toml(path)
     try:
         whole = _whole_recipes(tables.pop("recipes", []), path.parent)
-        candidates = whole + (_combinations(tables) if tables or not whole else [])
+        candidates = (_combinations(tables) if tables or not whole else []) + whole
     except (RecipeError, LimitError) as error:
         raise error.about(f"{path}:") from None
     distinct: dict[str, Candidate] = {}

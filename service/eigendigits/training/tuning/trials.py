@@ -91,6 +91,7 @@ def run_trial(trial: Trial, examples: Examples) -> Outcome:
 
 def _scores(trial: Trial, examples: Examples) -> Iterator[tuple[int, Score | str]]:
     first, rng = next(iter(trial.recipes.values())), np.random.default_rng(trial.seed)
+    first = first._replace(image=Form(size=examples.images.shape[1:], intake=first.image.intake))
     pool = Pool(examples, *generated_digits(first, examples, rng))
     sample = pool.sample(np.random.default_rng(trial.seed))
     known, unseen = np.delete(sample, trial.held_out), sample[trial.held_out]

@@ -23,7 +23,7 @@ _PATIENCE = "15s"
 @contextmanager
 def workers(jobs: int | None, scheduler: str | None) -> Iterator[Runner]:
     """Connect to the scheduler, if there is one, and give the function that runs trials."""
-    if scheduler is None:
+    if not scheduler:
         yield partial(_on_cores, jobs or thread_count())
         return
     if jobs:

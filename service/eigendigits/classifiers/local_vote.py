@@ -37,7 +37,7 @@ class LocalVote(Classifier):
     neighbors: int = Field(64, ge=1, le=512)
     gamma: float = Field(1.0, ge=0.01, le=100)
     """The kernel is close to exp(−γ d² / total variance)."""
-    ridge: float = Field(0.01, ge=0.001, le=100)
+    ridge: float = Field(0.03, ge=0.001, le=100)
 
     centres: Floats = learned()
     centre_labels: Ints = learned()

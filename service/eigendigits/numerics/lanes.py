@@ -39,14 +39,15 @@ register_model(_LanesType)(_LanesModel)
 
 
 def _address(context: Any, builder: Any, kinds: Any, values: Any, width: int) -> Any:
-    """Point at `width` floats of the array values[0], from the index tuple values[1]."""
+    """Point at `width` numbers of the array values[0], from the index tuple values[1]."""
     array = context.make_array(kinds[0])(context, builder, values[0])
     index = [
         context.cast(builder, value, kind, types.intp)
         for value, kind in zip(cgutils.unpack_tuple(builder, values[1]), kinds[1], strict=True)
     ]
     pointer = cgutils.get_item_pointer(context, builder, kinds[0], array, index)
-    return builder.bitcast(pointer, ir.VectorType(ir.FloatType(), width).as_pointer())
+    element = context.get_data_type(kinds[0].dtype)
+    return builder.bitcast(pointer, ir.VectorType(element, width).as_pointer())
 
 
 def _widen(context: Any, builder: Any, value: Any, kind: Any, width: int) -> Any:
@@ -59,16 +60,19 @@ def _widen(context: Any, builder: Any, value: Any, kind: Any, width: int) -> Any
     return builder.shuffle_vector(first, empty, ir.VectorType(ir.IntType(32), width)(None))
 
 
-def _is_float_rows(array: Any) -> bool:
-    return bool(array.dtype == types.float32 and array.layout == "C")
+def _holds(array: Any, *dtypes: Any) -> bool:
+    return array.dtype in dtypes and array.layout == "C"
 
 
 def _loader(width: int) -> Any:
     def load(_: Any, array: Any, index: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            return builder.load(_address(context, builder, signature.args, values, width), align=4)
+            lanes = builder.load(_address(context, builder, signature.args, values, width), align=1)
+            floats = ir.VectorType(ir.FloatType(), width)
+            return lanes if lanes.type == floats else builder.sitofp(lanes, floats)
 
-        return (_LanesType(width)(array, index), generate) if _is_float_rows(array) else None
+        readable = _holds(array, types.float32, types.int8)
+        return (_LanesType(width)(array, index), generate) if readable else None
 
     return intrinsic(load)
 
@@ -78,11 +82,23 @@ def _store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
         address = _address(context, builder, signature.args, values, lanes.width)
         builder.store(values[2], address, align=4)
 
-    return (types.void(array, index, lanes), generate) if _is_float_rows(array) else None
+    return (types.void(array, index, lanes), generate) if _holds(array, types.float32) else None
 
 
 def _zeros(_: Any) -> Any:
     return _LanesType(LANES)(), lambda *_: ir.VectorType(ir.FloatType(), LANES)(None)
+
+
+def _total(_: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        """Add the two halves until one lane is left: the same order on every CPU."""
+        (vector,), index = values, ir.IntType(32)
+        while half := vector.type.count // 2:
+            places = (ir.VectorType(index, half)(list(range(n, n + half))) for n in (0, half))
+            vector = builder.fadd(*(builder.shuffle_vector(vector, vector, p) for p in places))
+        return builder.extract_element(vector, index(0))
+
+    return types.float32(lanes), generate
 
 
 def _lanewise(instruction: Callable[[Any, Any, Any], Any], result: Any = None) -> Any:
@@ -126,6 +142,7 @@ load: Callable[[Array, tuple[int, ...]], Lanes] = _loader(LANES)
 load_few: Callable[[Array, tuple[int, ...]], Lanes] = _loader(FEW_LANES)
 store: Callable[[Array, tuple[int, ...], Lanes], None] = intrinsic(_store)
 zeros: Callable[[], Lanes] = intrinsic(_zeros)
+total: Callable[[Lanes], np.float32] = intrinsic(_total)
 any_at_most: Callable[[Lanes, Any], bool] = _lanewise(_any_at_most, types.boolean)
 maximum: Callable[[Lanes, Any], Lanes] = _lanewise(
     lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b)

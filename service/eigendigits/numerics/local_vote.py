@@ -4,7 +4,7 @@ import numpy as np
 
 from eigendigits.arrays import Array, Floats, Ints
 from eigendigits.numerics.kernels import kernel
-from eigendigits.numerics.lanes import LANES, load, padded, store
+from eigendigits.numerics.lanes import LANES, load, padded, store, total, zeros
 from eigendigits.numerics.products import multiply, squared_distances
 from eigendigits.numerics.search import keep_nearest
 
@@ -14,14 +14,17 @@ _TAUGHT_RIDGE = 5e-4
 @kernel
 def scan(query: Floats, codes: Array, start: int, stop: int, rows: Ints, distances: Floats) -> None:
     """Offer codes[start:stop] to the sorted lists of the query's nearest rows."""
-    cell = codes[start:stop]
-    for n in range(len(cell)):
-        distance = np.float32(0)
-        for i in range(len(query)):
-            gap = query[i] - np.float32(cell[n, i])
-            distance += gap * gap
+    whole = len(query) - len(query) % LANES
+    for row in range(start, stop):
+        squares = zeros()
+        for i in range(0, whole, LANES):
+            gaps = load(query, (i,)) - load(codes, (row, i))
+            squares += gaps * gaps
+        distance = total(squares)
+        for i in range(whole, len(query)):
+            distance += (query[i] - np.float32(codes[row, i])) ** 2
         if distance < distances[-1]:
-            keep_nearest(rows, distances, start + n, distance)
+            keep_nearest(rows, distances, row, distance)
 
 
 @kernel
@@ -69,10 +72,10 @@ def _solve(matrix: Floats, target: Floats) -> None:
                 store(matrix, (row, j), load(matrix, (row, j)) - load(matrix, (pivot, j)) * factor)
     for row in range(size - 1, -1, -1):
         known, weights = target[row + 1 :], matrix[row, row + 1 :]
-        total = np.float32(0)
+        explained = np.float32(0)
         for j in range(len(known)):
-            total += weights[j] * known[j]
-        target[row] = (target[row] - total) / matrix[row, row]
+            explained += weights[j] * known[j]
+        target[row] = (target[row] - explained) / matrix[row, row]
 
 
 @kernel
@@ -97,6 +100,18 @@ def _ridge_weights(
     similarity(distances, gamma)
     _solve(matrix, distances)
     return distances
+
+
+@kernel
+def _last_least(distances: Floats) -> int:
+    """Return the place of the least; of equals the last, so that a later lesson overrides."""
+    bits = distances.view(np.int32)  # ordered as the distances are, and their minimum vectorises
+    least, place = bits[0], np.int32(0)
+    for i in range(len(bits)):
+        least = min(least, bits[i])
+    for i in range(len(bits)):
+        place = max(place, np.int32(i if bits[i] == least else 0))
+    return int(place)
 
 
 @kernel
@@ -128,11 +143,8 @@ def vote(
     scores = multiply(likeness, centre_votes)[:, :classes].copy()
     nearest = np.empty(len(features), np.float32)
     for n in range(len(features)):
-        # Of equally near centres the last, so that a later lesson overrides an earlier one.
-        centre, nearest[n] = 0, np.inf
-        for c in range(len(centre_labels)):
-            if to_centres[n, c] <= nearest[n]:
-                centre, nearest[n] = c, to_centres[n, c]
+        centre = _last_least(to_centres[n, : len(centre_labels)])
+        nearest[n] = to_centres[n, centre]
         if _is_clear(scores[n], centre_labels[centre], lead):
             continue
 

@@ -14,7 +14,7 @@ class WhitenedPca(Pca):
 
     name = "whitened_pca"
 
-    power: float = Field(0.2, ge=0, le=0.5)
+    power: float = Field(0.25, ge=0, le=0.5)
     """0 leaves the weights as they are; 0.5 gives them all one variance."""
 
     def _project(self, batch: Array) -> tuple[Floats, Floats]:

@@ -111,9 +111,9 @@ function settle(reply) {
 
 function fail(error) {
   settle(null);
-  view.showProblem(error);
-  if (error.status !== 401) return;
+  if (error.status !== 401) return view.showProblem(error);
   model = null;
+  $("locked").textContent = error.message;
   $("unlock").hidden = false;
   $("key").select();
 }

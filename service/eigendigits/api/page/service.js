@@ -5,7 +5,7 @@ const LARGEST_INLINE = 24_000; // bytes; a shell limits the length of a command
 
 const WORDS = {
   413: "That picture is too large.",
-  415: "That is not a picture that the service can read.",
+  415: "That is not a picture that can be read.",
   502: "The service cannot be reached.",
   503: "The service is busy. Try again in a moment.",
   504: "The service took too long.",
@@ -13,7 +13,7 @@ const WORDS = {
 
 let key = "";
 
-export class Refusal extends Error {
+class Refusal extends Error {
   constructor(status, message) {
     super(message);
     this.status = status;
@@ -74,5 +74,5 @@ async function ask(path, options) {
 function inWords(status, detail) {
   if (status === 401) return key ? "That API key is not accepted." : "This service needs an API key.";
   const lead = WORDS[status] ?? `The service could not answer (${status}).`;
-  return detail ? `${lead} It says: ${detail}.` : lead;
+  return detail ? `${lead} The service says: ${detail}.` : lead;
 }

@@ -10,13 +10,14 @@ store=(--root "$scratch/images" --runroot "$scratch/run" --storage-driver vfs)
 export BUILDAH_ISOLATION=chroot
 
 clean_up() {
-    ip netns pids "$network" | xargs --no-run-if-empty kill -KILL || true
+    ip netns pids "$network" | xargs --no-run-if-empty kill || true
+    wait
     ip netns delete "$network"
     rm -rf --one-file-system "$scratch"
 }
 step() { printf '\n== %s\n' "$*"; }
 fail() { echo "image check failed: $*" >&2 && exit 1; }
-pip_setting() { python3 -m pip config list | sed -n "s/^[^=]*\.$1='\(.*\)'$/\1/p" | head -n 1; }
+pip_setting() { python3 -m pip config list | sed -n "s/^[^=]*\.$1='\(.*\)'$/\1/p" | sed -n 1p; }
 # A network with only loopback: port 8000 is free there, and nothing can be downloaded.
 offline() { ip netns exec "$network" "$@"; }
 inside() { offline buildah "${store[@]}" run "$container" -- "$@"; }
@@ -31,8 +32,8 @@ chmod a+x "$scratch"
 step "A stand-in base, from this machine's Debian mirror and with its pip index"
 suite=$(. /etc/os-release && echo "$VERSION_CODENAME")
 # shellcheck disable=SC2016  # apt fills in $(REPO_URI)
-mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' "Codename: $suite" | sort -u)
-debootstrap --variant=minbase --include=python3-venv "$suite" "$scratch/base" ${mirror:+"${mirror%%$'\n'*}"} \
+mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' "Codename: $suite" | sed -n 1p)
+debootstrap --variant=minbase --include=python3-venv "$suite" "$scratch/base" ${mirror:+"$mirror"} \
     >"$scratch/log" || fail "$(tail "$scratch/log")"
 rm "$scratch"/base/var/cache/apt/archives/*.deb
 echo '[global]' >"$scratch/base/etc/pip.conf"

@@ -52,10 +52,10 @@ def write_blank_form(path: Path, clusters: int) -> None:
 def is_blank_form(path: Path) -> bool:
     """Say whether the file holds nothing but its header and the clusters' numbers."""
     try:
-        typed = [cell for _, row in read_rows(path) for cell in row if cell.strip()]
+        typed = [[cell for cell in row if cell.strip()] for _, row in read_rows(path)]
     except DatasetError:
         return False
-    return typed == [*_FORM, *map(str, range(len(typed) - len(_FORM)))]
+    return typed == [_FORM, *([str(cluster)] for cluster in range(len(typed) - 1))]
 
 
 def read_names(path: Path) -> dict[int, str]:

@@ -9,7 +9,7 @@ from base64 import b64encode
 import numpy as np
 import pytest
 from PIL import Image
-from servers import InProcess, base64_png, npy_file, picture_file
+from servers import InProcess, base64_png, npy_file, picture_file, wait_until
 
 GREY = np.arange(784).reshape(28, 28).astype(np.uint8)
 PNG, NPY = picture_file(GREY), npy_file(GREY)
@@ -215,6 +215,11 @@ def test_the_limit_on_a_body_is_exact(strict, kind, start, limit):
     assert_refused(strict.post("/classify", **typed(kind, start.ljust(limit + 1))), 413, "body")
 
 
+def test_inline_errors_do_not_lift_the_limit_on_an_array(strict):
+    body = npy_file(np.zeros((1, 41, 50), np.uint8))
+    assert_refused(strict.post("/classify?errors=inline", content=body), 413, "limit is 2,000")
+
+
 def test_small_files_that_would_decode_past_the_limit_are_refused_undecoded(client):
     files = [("files", png_claiming(8000, 8000))] * 5
     assert_refused(client.post("/classify?errors=inline", files=files), 413, "add up")
@@ -232,15 +237,18 @@ def test_a_failed_image_does_not_keep_its_body_in_memory(client, errors):
     """Reference cycles would, until the collector's next full pass."""
     large = b64encode(PNG[:60] + bytes(10**6)).decode()
     images = [[large, bad] for bad in ([1, 2], [[1], []], [300] * 784, "%%", "AAAA", large)]
+
+    def kept():
+        ours = tracemalloc.Filter(True, "*/eigendigits/*")
+        return sum(trace.size for trace in tracemalloc.take_snapshot().filter_traces([ours]).traces)
+
     Image.init()
     gc.disable()
     tracemalloc.start()
     try:
         for batch in images:
             client.post("/classify", params={"errors": errors}, json={"images": batch})
-        ours = tracemalloc.Filter(True, "*/eigendigits/*")
-        kept = sum(trace.size for trace in tracemalloc.take_snapshot().filter_traces([ours]).traces)
+        wait_until(lambda: kept() < 500_000, 10)  # a thread lets go just after it has answered
     finally:
         tracemalloc.stop()
         gc.enable()
-    assert kept < 500_000

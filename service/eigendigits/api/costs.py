@@ -70,7 +70,8 @@ def add_intake(
     for n, item in enumerate(items):
         pixels = _pixels(item, limits.max_image_pixels)
         if isinstance(pixels, EigenDigitsError):
-            if pictures.single or errors == "raise":
+            # The intake will refuse a bad file again, but it reads an array of any size.
+            if pictures.single or errors == "raise" or isinstance(item, np.ndarray):
                 raise pictures.blame(n, pixels)
             continue
         total, largest = total + pixels, max(largest, pixels)

@@ -62,7 +62,7 @@ def _describe(registry: Registry, model: Model) -> ModelDescription:
         digest=model.digest,
         versions=registry.versions(model.name),
         classes=list(model.classes),
-        size=model.size,
+        size=list(model.size),
         components=len(model.eigenvalues),
         training_images=model.record.data.count,
         validation=model.record.validation.model_dump(),

@@ -89,7 +89,7 @@ class ModelDescription(Struct):
     digest: str
     versions: list[int]
     classes: list[str]
-    size: tuple[int, int]
+    size: Annotated[list[int], Meta(min_length=2, max_length=2, description="Height, width.")]
     components: int
     training_images: int
     validation: dict[str, Any]

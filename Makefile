@@ -20,7 +20,7 @@ lint: $(VENV)/has-test $(VENV)/has-lint
 	$(BIN)/mypy
 
 bench: $(VENV)/has-bench $(VENV)-mlserver/has-mlserver
-	$(BIN)/python benchmarks/speed.py --mlserver $(VENV)-mlserver/bin/mlserver $(ARGS)
+	$(BIN)/python -m benchmarks.speed --mlserver $(VENV)-mlserver/bin/mlserver $(ARGS)
 
 # Rebuilds the bundled model.
 model: install
@@ -41,7 +41,7 @@ $(VENV)/has-%: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
 	touch $@
 
 # MLServer pins older versions of our own dependencies, so it lives apart.
-$(VENV)-mlserver/has-mlserver: benchmarks/mlserver.txt
+$(VENV)-mlserver/has-mlserver: benchmarks/speed/mlserver.txt
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check -r $<
 	touch $@

@@ -1,0 +1,55 @@
+"""EigenDigits against its peers, interleaved in one run: `make bench`."""
+
+import argparse
+import os
+import platform
+import re
+import shutil
+from pathlib import Path
+
+from benchmarks.speed import in_process, over_http, training
+from benchmarks.speed.contest import Bench, read_mnist
+
+PARTS = {
+    "classify": in_process.classify,
+    "search": in_process.search,
+    "http": over_http.rates,
+    "load": over_http.latency_under_load,
+    "start": over_http.start,
+    "train": training.against_scikit_learn,
+    "scale": training.at_ten_times_the_size,
+}
+
+
+def hardware() -> str:
+    details = Path("/proc/cpuinfo").read_text()
+    name = re.findall(r"model name\s*: (.*)", details) or [platform.machine()]
+    vectors = [flag for flag in ("avx2", "avx512f") if flag in details]
+    system = f"{platform.system()}, Python {platform.python_version()}"
+    return f"{name[0]}, {os.cpu_count()} cores, {' '.join(vectors)}; {system}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--mlserver", type=Path, required=True, help="its executable")
+    options = parser.parse_args()
+    data = Path(os.environ.get("EIGENDIGITS_DATA") or "data")
+    cnn = data / "peers" / "mnist-8.onnx"
+    if not (data / "mnist").is_dir():
+        parser.error("run `eigendigits fetch mnist`, or set EIGENDIGITS_DATA to a folder with it")
+    if "classify" in options.only and not cnn.is_file():
+        parser.error(f"put the ONNX model zoo's mnist-8.onnx at {cnn}")
+    if {"http", "load"}.intersection(options.only) and not shutil.which("wrk"):
+        parser.error("install wrk, which makes the HTTP load")
+
+    bench = Bench(*read_mnist(data / "mnist"), cnn, options.mlserver.absolute(), options.rounds)
+    print(hardware())
+    print(f"Each figure is the median of {bench.rounds} rounds (least to most).")
+    for part in options.only:
+        PARTS[part](bench)
+
+
+if __name__ == "__main__":
+    main()

@@ -30,7 +30,7 @@ RECIPES = {
             {"name": "knn", "k": 5, "metric": "manhattan"},
             {"name": "knn", "k": 5, "metric": "cosine", "vote": "distance"},
             {"name": "min_distance", "metric": "mahalanobis", "centres_per_class": 2},
-            {"name": "perceptron", "rule": "rprop", "hidden": [32]},
+            {"name": "perceptron", "rule": "rprop", "epochs": 40},
         ]
     },
 }

@@ -51,13 +51,24 @@ def _search(picture: Image.Image) -> Character | None:
     character = find_character(erase_rules(lift_ink(view)))
     if character is None:
         return None
+    if character.cut and max(view.size) > 64:
+        character = _out_of_shadow(view, character)
     if (face := panel_face(picture, character, factor)) and face.size != picture.size:
         return _search(face)
-    if max(character.strokes.shape) >= max(view.size) / 6:
-        return character
-    if factor > 1 and (closer := _search(_around(picture, character.box, factor))):
-        character = closer._replace(alone=closer.alone and character.alone)
-    return None if is_dot(character.strokes) else character
+    if max(character.strokes.shape) < max(view.size) / 6:
+        if factor > 1 and (closer := _search(_around(picture, character.box, factor))):
+            character = closer._replace(alone=closer.alone and character.alone)
+        if max(character.strokes.shape) < 10 or is_dot(character.strokes):
+            return None
+    return None if character.spurious else character
+
+
+def _out_of_shadow(view: Image.Image, cut: Character) -> Character:
+    """A mark that runs far out of the picture may be a character and the shadow across it."""
+    snug = find_character(erase_rules(lift_ink(view, snug=True)))
+    if snug is None or snug.cut or snug.spurious or not is_character(snug.strokes):
+        return cut
+    return snug if 0.02 < snug.strokes.size / cut.strokes.size < 0.7 else cut
 
 
 def _around(picture: Image.Image, box: Box, factor: int) -> Image.Image:

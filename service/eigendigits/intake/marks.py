@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eigendigits.arrays import Bools, Floats, Pixels
+from eigendigits.intake.framing import stroke_width
 from eigendigits.intake.morphology import dilate, erode, grow
 from eigendigits.intake.paper import Ink
 from eigendigits.intake.regions import label
@@ -13,6 +14,7 @@ from eigendigits.intake.regions import label
 Box = tuple[slice, ...]
 
 _NOISE = 70  # a floor that no paper has
+_FAINT = 28  # the depth below which a mark may be a blemish of the paper or the camera
 
 
 class Character(NamedTuple):
@@ -21,6 +23,10 @@ class Character(NamedTuple):
     """The ink in the box, 0..1."""
     alone: bool
     """Whether nothing else looks as much like a character."""
+    cut: bool
+    """Whether it meets the border."""
+    spurious: bool = False
+    """Whether it looks like a shadow, or a blemish of the paper."""
 
 
 class Marks:
@@ -32,7 +38,7 @@ class Marks:
         self.height, self.width = self.bottom - self.top, self.right - self.left
         self.length = np.maximum(self.height, self.width)
         height, width = inked.shape
-        self.cut = (table[:4].T == (0, height, 0, width)).any(axis=1)
+        self.cut: Bools = np.equal(table[:4].T, (0, height, 0, width)).sum(axis=1) > 0
         """Whether it meets the border."""
 
     def __len__(self) -> int:
@@ -58,9 +64,17 @@ class Marks:
         tall = np.minimum(self.right, width - self.left) < 0.25 * width
         sliver = flat & (self.width > 3 * self.height) | tall & (self.height > 3 * self.width)
         down, across = (self.top + self.bottom) / height - 1, (self.left + self.right) / width - 1
-        upright = np.minimum(1.5 * self.height / self.width, 1) * ~(sliver & self.cut)
+        upright = np.minimum(1.5 * self.height / self.width, 1)
+        upright[sliver & self.cut | self.underlines] = 0
         merit: Floats = self.weight * upright * (1.02 - down**2) * (1.02 - across**2)
         return merit
+
+    @cached_property
+    def underlines(self) -> Bools:
+        """Which are thin lines across most of the picture's lower part, as forms have."""
+        height, width = self.map.shape
+        thin = (self.height < 0.1 * self.width) & (self.area < 0.04 * self.width**2)
+        return thin & (self.width > 0.7 * width) & (self.top > 0.65 * height)
 
     def near(self, chosen: Bools, distance: float) -> Bools:
         """Say which marks come within a distance of the chosen ones."""
@@ -72,9 +86,9 @@ class Marks:
 def find_character(ink: Ink) -> Character | None:
     """Start from the likeliest mark, and gather what is near it and written with the same pen."""
     peak = int(ink.enclosed.max())
-    if ink.floor > _NOISE and peak < 2.5 * ink.floor:
+    if ink.floor > _NOISE and 0 < peak < 2.5 * ink.floor:
         whole = slice(0, ink.depth.shape[0]), slice(0, ink.depth.shape[1])
-        return Character(whole, _levels(ink.depth, peak), alone=False)
+        return Character(whole, _levels(ink.depth, peak), alone=False, cut=False)
     if peak < 1.3 * ink.floor:
         return None
     # Strokes have edges and shadows do not, so a mark weighs as much as its ink falls off.
@@ -86,21 +100,38 @@ def find_character(ink: Ink) -> Character | None:
     best = marks.map == main + 1
     depths = np.sort(ink.depth[best], kind="stable")
     pen = int(depths[len(depths) * 9 // 10])
-    if pen < 1.3 * ink.floor or _is_shading(ink.depth, best, pen):
+    if pen < 1.3 * ink.floor:
         return None
+    shading = _is_shading(ink, best, pen, bool(marks.cut[main]))
     if abs((level := max(0.8 * ink.floor, 0.3 * pen)) - faint) > 0.1 * pen:
         marks = Marks(ink.depth > level, sharpness)
         main = int(np.bincount(marks.map[best])[1:].argmax())
     if len(marks) == 1:
-        return Character(marks.box(0), _levels(ink.depth[marks.box(0)], pen), alone=True)
-    chosen = _gather(marks, main)
-    box = marks.box(chosen)
-    depth = ink.depth[box] * grow(marks.mask(chosen)[box], 1, 1)
-    return Character(box, _levels(depth, pen), _is_alone(marks, chosen, main))
+        box = marks.box(0)
+        character = Character(box, _levels(ink.depth[box], pen), True, bool(marks.cut[0]))
+    else:
+        box = marks.box(chosen := _gather(marks, main))
+        strokes = _levels(ink.depth[box] * grow(marks.mask(chosen)[box], 1, 1), pen)
+        character = Character(box, strokes, _is_alone(marks, chosen, main), marks.cut[chosen].any())
+    return character._replace(spurious=shading or _is_blemish(character, ink.depth, pen))
 
 
-def _is_shading(depth: Pixels, mark: Bools, pen: int) -> bool:
-    """Say whether a mark is faint and fades out slowly, as glare and smudges do."""
+def _is_blemish(faint: Character, depth: Pixels, pen: int) -> bool:
+    """A faint mark is writing only if it is whole, tall, a line, and the darkest thing there."""
+    if pen >= _FAINT:
+        return False
+    height = len(faint.strokes)
+    blot = pen < 12 or stroke_width(faint.strokes) > 0.14 * height
+    return faint.cut or blot or height < 0.3 * len(depth) or pen < 0.7 * int(depth.max())
+
+
+def _is_shading(ink: Ink, mark: Bools, pen: int, cut: bool) -> bool:
+    """Say whether a mark is faint and fades out slowly, as glare, smudges and shadows do."""
+    depth = ink.depth
+    if cut and pen < 120 and max(depth.shape) > 64:
+        steepest = np.quantile((depth - erode(depth, 1, 1))[mark], 0.9)
+        if steepest < 0.4 * pen or ink.enclosed[mark].sum() < 0.75 * depth[mark].sum():
+            return True
     if pen >= 80:
         return False
     reach = max(depth.shape) // 32 + 1
@@ -139,12 +170,22 @@ def _gather(marks: Marks, main: int) -> Bools:
     same_pen = (weight > 0.12 * weight[main]) & (keenness > 0.4 * keenness[main])
     for mark in np.flatnonzero(marks.length > marks.length[main]).tolist():
         same_pen[mark] &= not _surrounds(marks, mark, main)
+    rows, columns = marks.box(main)
+    margin = min(
+        rows.start, columns.start, *np.subtract(marks.map.shape, (rows.stop, columns.stop))
+    )
+    # What comes in from outside, towards a mark that has room round it, is a thumb or a pen.
+    same_pen &= ~(marks.cut & (margin > 0.1 * min(marks.map.shape))) & ~marks.underlines
+    alike = abs(np.log((keenness + 1) / (keenness[main] + 1))) < 0.2
+    stacked = alike & (marks.left < columns.stop) & (marks.right > columns.start)
     for _ in range(8):
         size = max(side.stop - side.start for side in marks.box(chosen))
         speck = marks.length < 0.15 * size
-        stroke = ~speck & same_pen & (marks.width < 1.5 * size) & (marks.length < 3 * size)
+        stroke = ~speck & same_pen & (marks.width < 2 * size) & (marks.length < 3 * size)
         near = marks.near(chosen, 0.25 * size)
         joining = near & stroke
+        if (large := stroke & stacked & ~chosen & (marks.length > 0.5 * size)).any():
+            joining |= large & marks.near(chosen, 0.35 * size)
         if np.count_nonzero(speck & ~near) < 8:
             joining |= speck & marks.near(chosen, 0.06 * size)
         if not (joining & ~chosen).any():
@@ -164,7 +205,24 @@ def _is_alone(marks: Marks, chosen: Bools, main: int) -> bool:
     tall &= marks.height < 2 * marks.height[main]
     whole = chosen | ~marks.cut | marks.cut[main]
     rivals = np.flatnonzero(tall & whole & (marks.merit > 0.1 * marks.merit[main]))
-    return all(mark == main or _surrounds(marks, mark, main) for mark in rivals.tolist())
+    if not all(mark == main or _surrounds(marks, mark, main) for mark in rivals.tolist()):
+        return False
+    return not _has_neighbour(marks, chosen, main)
+
+
+def _has_neighbour(marks: Marks, chosen: Bools, main: int) -> bool:
+    """Say whether strokes beside the character, whole or in pieces, are about as tall as it."""
+    rows, columns = marks.box(chosen)
+    height = rows.stop - rows.start
+    keenness = marks.weight / marks.area
+    strokes = ~chosen & ~marks.cut & (marks.length > 0.2 * height)
+    strokes &= keenness > 0.5 * keenness[main]
+    strokes &= (marks.top > rows.start - height / 2) & (marks.bottom < rows.stop + height / 2)
+    for gap in marks.left - columns.stop, columns.start - marks.right:
+        beside = strokes & (gap > -0.2 * height) & (gap < height)
+        if marks.mask(beside).any(axis=1).sum() > 0.65 * height:
+            return True
+    return False
 
 
 def _levels(depth: Pixels, pen: int) -> Floats:

@@ -35,15 +35,19 @@ class _Reading(NamedTuple):
 
     @property
     def strength(self) -> float:
-        return max(energy / reach**1.5 for reach, energy in self.edges.items())
+        return float(max(energy / reach**1.5 for reach, energy in self.edges.items()))
 
 
-def lift_ink(picture: Image.Image) -> Ink:
-    """Take the paper to be the picture with its strokes filled in, by a window that just can."""
+def lift_ink(picture: Image.Image, snug: bool = False) -> Ink:
+    """Take the paper to be the picture with its strokes filled in, by a window that surely can.
+
+    A `snug` window only just can, so it leaves narrow shadows to the paper too.
+    """
     plane, grain, edges = _widened(_best_reading(picture))
-    side, enough = max(plane.shape), 0.95 * max(edges.values())
-    reach = 2 * min(reach for reach, energy in edges.items() if energy >= enough) + 1
-    reach = max(reach, side * 2 // 5 if side <= _TINY else side // 20)
+    side, enough = max(plane.shape), (0.8 if snug else 0.95) * max(edges.values())
+    reach = min(reach for reach, energy in edges.items() if energy >= enough) + 1
+    if not snug:
+        reach = max(2 * reach - 1, side * 2 // 5 if side <= _TINY else side // 20)
     enclosed = close(plane, reach, reach) - plane
     # Filling rides on the peaks of the grain, so bare paper has some depth too.
     offset = min(_median(enclosed), 2 * grain)
@@ -77,8 +81,21 @@ def _best_reading(picture: Image.Image) -> _Reading:
             both = _read(channel), _read(~channel)
             if (strength := max(reading.strength for reading in both)) > best:
                 best, (dark, light) = strength, both
+    if _is_cropped_tight(dark.plane) != _is_cropped_tight(light.plane):
+        return dark if _is_cropped_tight(dark.plane) else light
     odds = np.log((dark.strength + 1) / (light.strength + 1))
     return dark if odds + 1.5 * _lightness(dark.plane) >= -0.3 else light
+
+
+def _is_cropped_tight(plane: Pixels) -> bool:
+    """Say whether, in a tiny picture, dark ink meets the top and the bottom but no corner.
+
+    Such a character may have more ink than paper, and its holes are as narrow as strokes.
+    """
+    if max(plane.shape) > _TINY:
+        return False
+    ends = plane[[0, -1]] < (int(plane.min()) + int(plane.max())) / 2
+    return bool(ends.any(axis=1).all() and ends.mean() < 0.7 and not ends[:, [0, -1]].any())
 
 
 def _widened(reading: _Reading) -> _Reading:

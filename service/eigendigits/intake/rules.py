@@ -24,6 +24,8 @@ class Rule(NamedTuple):
     """As a share of the picture's longer side."""
     ends: int
     """How many of its ends reach the border."""
+    broken: bool
+    """Whether it has gaps."""
     inner: bool
     """Whether it is well away from the picture's sides."""
 
@@ -59,6 +61,11 @@ def _find_rules(ink: Ink) -> list[Rule]:
     lines = _trace(ink.depth, inked, upright=False) + _trace(ink.depth.T, inked.T, upright=True)
     if sum(line.inner for line in lines) > 2:
         return lines
+    # A tall digit's stem seems to cross its cell, when the cell's own lines continue it.
+    stems = [
+        line.upright and line.inner and line.broken and line.depth > peak / 4 for line in lines
+    ]
+    lines = [line for line, stem in zip(lines, stems, strict=True) if not stem]
     # A dark line that stops short is a long stroke, unless it meets another at a box's corner.
     return [
         line
@@ -89,12 +96,10 @@ def _trace(depth: Pixels, inked: Bools, upright: bool) -> list[Rule]:
         level = float(np.sort(strip.max(axis=0))[width * 3 // 5])
         thickness = np.sort((strip > level / 2).sum(axis=0))[width // 2] / max(height, width)
         ends = int(np.count_nonzero(strip[:, [0, -1]].max(axis=0) > level / 3))
+        broken = bool(np.mean(strip.max(axis=0) < level / 2) > 0.04)
         inner = 0.2 < (start + stop) / 2 / height < 0.8
-        rules.append(
-            Rule(
-                upright, (along, rows) if upright else (rows, along), level, thickness, ends, inner
-            )
-        )
+        pixels = (along, rows) if upright else (rows, along)
+        rules.append(Rule(upright, pixels, level, thickness, ends, broken, inner))
     return rules
 
 
@@ -120,7 +125,9 @@ def _erase(ink: Ink, rules: list[Rule]) -> Ink:
         across = close(bare, 1, reach) if rule.upright else close(bare, reach, 1)
         mended[rule.pixels] = np.minimum(across[rule.pixels], ink.depth[rule.pixels])
     mended[_stubs(mended, ink.floor)] = 0
-    floor = max(ink.floor, 0.12 * min(rule.depth for rule in rules))
+    # A camera and its compression leave faint echoes beside a line.
+    depths = [rule.depth for rule in rules]
+    floor = max(ink.floor, 0.12 * min(depths), min(0.4 * max(depths), 18))
     return Ink(mended, np.minimum(mended, ink.enclosed), floor)
 
 
@@ -144,10 +151,10 @@ def _are_strokes(rules: list[Rule], depth: Pixels, bare: Pixels) -> bool:
     if marks.area[main] < 0.85 * marks.area.sum():
         return False
     inner = sum(rule.inner for rule in rules)
-    if len(rules) == inner == 1 and rules[0].upright:
+    if all(rule.inner and (rule.upright or rule.thickness > 0.04) for rule in rules):
         return True
     rest = np.count_nonzero(bare > 0.3 * peak) / marks.area.sum()
-    if max(rule.thickness for rule in rules) > 0.1:
+    if max(rule.thickness for rule in rules) > 0.08:
         return bool(inner or rest > 0.02)
     fills = marks.height[main] > 0.85 * len(depth) and marks.width[main] > 0.85 * depth.shape[1]
     return bool(fills and len(rules) <= 2 and len(rules) - inner <= 1 and rest > 0.05)

@@ -1,4 +1,4 @@
-"""Tells shapes that no character has. Each bound leaves out about two in a thousand digits."""
+"""Tells shapes that no character has."""
 
 import numpy as np
 
@@ -7,7 +7,8 @@ from eigendigits.intake.framing import scaled, stroke_width, with_margin
 from eigendigits.intake.morphology import grow
 from eigendigits.intake.regions import holes
 
-_COARSE = 40  # pixels across; finer detail is the pen's texture
+_SIDE = 40  # pixels across at which shapes are judged; finer detail is the pen's texture
+_ALONG = np.linspace(0, 1, _SIDE)[:, None]
 
 
 def is_dot(strokes: Floats) -> bool:
@@ -18,19 +19,39 @@ def is_dot(strokes: Floats) -> bool:
 
 
 def is_character(strokes: Floats) -> bool:
-    """A character is not flat or solid, and is a line of moderate length with few loops."""
-    if max(strokes.shape) > _COARSE:
-        strokes = scaled(strokes, _COARSE / max(strokes.shape))
+    """A character is a line of moderate length with few loops; not flat, solid or struck out."""
+    levels = with_margin(scaled(strokes, _SIDE / max(strokes.shape)), 1)
+    levels /= levels.max()
     height, width = strokes.shape
-    size = max(height, width)
-    strokes = (strokes * (1.5 / strokes.max())).clip(0, 1)
-    length = float(strokes.sum()) / stroke_width(strokes) / size
-    paper = with_margin(strokes, 1) < 0.5
-    reach = round(0.19 * size)
-    solid = not grow(paper, reach, reach).all()
-    return width < 1.7 * height and not solid and length < 3.9 - 0.5 * max(_loops(paper) - 2, 0)
+    inked, full = levels > 1 / 3, (1.5 * levels).clip(0, 1)
+    length = float(full.sum()) / stroke_width(full) / _SIDE
+    loops = np.count_nonzero(holes(inked)[1] > 2)
+    return bool(
+        width < 1.7 * height
+        and length < 3.9 - 0.5 * max(loops - 2, 0)
+        and not _is_solid(levels, inked)
+        and not (width > 0.6 * height and _is_crossed(inked))
+    )
 
 
-def _loops(paper: Bools) -> int:
-    _, areas = holes(~paper)
-    return int(np.count_nonzero(areas > 1))
+def _is_solid(levels: Floats, inked: Bools) -> bool:
+    """Say whether it is broader than any pen, or broad and unevenly dark, as cloth is."""
+
+    def within(reach: int) -> Bools:
+        return ~grow(~inked, reach, reach)
+
+    if not within(max(round(0.175 * inked.shape[1] - 0.4), 3)).any():
+        return False
+    return bool(within(8).any() or levels[within(2)].mean() < 0.925)
+
+
+def _is_crossed(inked: Bools) -> bool:
+    """Say whether straight strokes join its opposite corners, both ways."""
+    points, wide = np.argwhere(inked), grow(inked, 1, 1)
+    for slope in 1, -1:
+        along = points[:, 0] + slope * points[:, 1]
+        first, last = points[along.argmin()], points[along.argmax()]
+        rows, columns = np.rint(first + _ALONG * (last - first)).astype(int).T
+        if abs(last - first).min() < 0.55 * _SIDE or not wide[rows, columns].all():
+            return False
+    return True

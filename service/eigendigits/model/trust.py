@@ -36,7 +36,7 @@ class Decision(NamedTuple):
 
 
 class Trust(Part):
-    """Confidence is softmax(scores / T). T and the thresholds come from held-out training images."""
+    """Confidence is softmax(scores / T). T and the thresholds come from held-out images."""
 
     name = "trust"
 

@@ -76,13 +76,13 @@ def power_iteration(
     values, found = np.empty(0), np.empty((0, size))
     unsettled = {}
     while len(values) < size and not (len(values) and enough(values)):
-        image = rng.standard_normal(size)
+        image: Floats = rng.standard_normal(size)
         image -= found.T @ (found @ image)
         for _ in range(iterations):
             vector = image / np.linalg.norm(image)
             image = apply(vector)
             image -= found.T @ (found @ image)
-            value = vector @ image
+            value = float(vector @ image)
             residual = np.linalg.norm(image - value * vector)
             if residual <= tolerance * values.max(initial=value):
                 break

@@ -24,7 +24,7 @@ def scan(query: Floats, codes: Array, start: int, stop: int, rows: Ints, distanc
         for i in range(whole, len(query)):
             distance += (query[i] - np.float32(codes[row, i])) ** 2
         if distance < distances[-1]:
-            keep_nearest(rows, distances, row, distance)
+            keep_nearest(rows, distances, row, float(distance))
 
 
 @kernel
@@ -40,8 +40,8 @@ def _nearby(
 
     rows = np.zeros(count, np.int64)
     distances = np.full(count, np.inf, np.float32)
-    for cell in cells:
-        scan(query, codes, starts[cell], starts[cell + 1], rows, distances)
+    for near in cells:
+        scan(query, codes, starts[near], starts[near + 1], rows, distances)
     scan(query, codes, starts[-1], len(codes), rows, distances)
     while count > 1 and distances[count - 1] == np.inf:
         count -= 1

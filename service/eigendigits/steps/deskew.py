@@ -20,9 +20,9 @@ class Deskew(Step):
     needs_images = True
     learns = False
 
-    even_size: float = Field(0, ge=0, le=1)
+    even_size: float = Field(default=0, ge=0, le=1)
     """How far the ink is scaled towards the usual height: from 0, not at all, to 1, fully."""
-    even_aspect: float = Field(0, ge=0, le=1)
+    even_aspect: float = Field(default=0, ge=0, le=1)
     """How far it is then widened or narrowed towards the usual width."""
 
     def transform(self, batch: Array) -> Floats:

@@ -24,4 +24,4 @@ class WhitenedPca(Pca):
 
     @cached_property
     def _scales(self) -> Floats:
-        return ((self.eigenvalues[-1] / self.eigenvalues) ** self.power).astype(np.float32)
+        return np.asarray((self.eigenvalues[-1] / self.eigenvalues) ** self.power, np.float32)

@@ -22,7 +22,7 @@ def classify_paths(
     limit: int | None = None,
     split: Split | None = None,
 ) -> Iterator[tuple[str, Answer]]:
-    """Yield each picture's source and answer, in order. `limit` holds for each dataset or folder."""
+    """Yield each picture's source and answer, in order. `limit` is for each dataset or folder."""
     for are_pictures, group in groupby(paths, lambda path: not (path.is_dir() or is_dataset(path))):
         if are_pictures:
             files = list(group)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eigendigits.arrays import Bools, Floats, Pixels
-from eigendigits.intake.framing import stroke_width
+from eigendigits.intake.blemishes import is_blemish
 from eigendigits.intake.morphology import dilate, erode, grow
 from eigendigits.intake.paper import Ink
 from eigendigits.intake.regions import label
@@ -14,7 +14,6 @@ from eigendigits.intake.regions import label
 Box = tuple[slice, ...]
 
 _NOISE = 70  # a floor that no paper has
-_FAINT = 28  # the depth below which a mark may be a blemish of the paper or the camera
 
 
 class Character(NamedTuple):
@@ -102,41 +101,17 @@ def find_character(ink: Ink) -> Character | None:
     pen = int(depths[len(depths) * 9 // 10])
     if pen < 1.3 * ink.floor:
         return None
-    shading = _is_shading(ink, best, pen, bool(marks.cut[main]))
+    spurious = is_blemish(ink, best, pen, bool(marks.cut[main]))
     if abs((level := max(0.8 * ink.floor, 0.3 * pen)) - faint) > 0.1 * pen:
         marks = Marks(ink.depth > level, sharpness)
         main = int(np.bincount(marks.map[best])[1:].argmax())
     if len(marks) == 1:
         box = marks.box(0)
-        character = Character(box, _levels(ink.depth[box], pen), True, bool(marks.cut[0]))
-    else:
-        box = marks.box(chosen := _gather(marks, main))
-        strokes = _levels(ink.depth[box] * grow(marks.mask(chosen)[box], 1, 1), pen)
-        character = Character(box, strokes, _is_alone(marks, chosen, main), marks.cut[chosen].any())
-    return character._replace(spurious=shading or _is_blemish(character, ink.depth, pen))
-
-
-def _is_blemish(faint: Character, depth: Pixels, pen: int) -> bool:
-    """A faint mark is writing only if it is whole, tall, a line, and the darkest thing there."""
-    if pen >= _FAINT:
-        return False
-    height = len(faint.strokes)
-    blot = pen < 12 or stroke_width(faint.strokes) > 0.14 * height
-    return faint.cut or blot or height < 0.3 * len(depth) or pen < 0.7 * int(depth.max())
-
-
-def _is_shading(ink: Ink, mark: Bools, pen: int, cut: bool) -> bool:
-    """Say whether a mark is faint and fades out slowly, as glare, smudges and shadows do."""
-    depth = ink.depth
-    if cut and pen < 120 and max(depth.shape) > 64:
-        steepest = np.quantile((depth - erode(depth, 1, 1))[mark], 0.9)
-        if steepest < 0.4 * pen or ink.enclosed[mark].sum() < 0.75 * depth[mark].sum():
-            return True
-    if pen >= 80:
-        return False
-    reach = max(depth.shape) // 32 + 1
-    falls = (depth - erode(depth, reach, reach))[mark]
-    return bool(np.mean(falls > 0.65 * pen) < 0.1)
+        return Character(box, _levels(ink.depth[box], pen), True, marks.cut[0], spurious)
+    box = marks.box(chosen := _gather(marks, main))
+    strokes = _levels(ink.depth[box] * grow(marks.mask(chosen)[box], 1, 1), pen)
+    alone = _is_alone(marks, chosen, main)
+    return Character(box, strokes, alone, bool(marks.cut[chosen].any()), spurious)
 
 
 def _likeliest(marks: Marks) -> int | None:
@@ -176,6 +151,8 @@ def _gather(marks: Marks, main: int) -> Bools:
     )
     # What comes in from outside, towards a mark that has room round it, is a thumb or a pen.
     same_pen &= ~(marks.cut & (margin > 0.1 * min(marks.map.shape))) & ~marks.underlines
+    buttons = (marks.area > 0.8 * marks.height * marks.width) & (marks.top > rows.stop)
+    same_pen &= ~(buttons & (marks.width > 1.5 * marks.height) & (marks.height > 6))
     alike = abs(np.log((keenness + 1) / (keenness[main] + 1))) < 0.2
     stacked = alike & (marks.left < columns.stop) & (marks.right > columns.start)
     for _ in range(8):

@@ -53,8 +53,12 @@ def lift_ink(picture: Image.Image, snug: bool = False) -> Ink:
     offset = min(_median(enclosed), 2 * grain)
     depth = enclosed = np.maximum(enclosed, offset) - offset
     if side <= _TINY or _nears_border(enclosed):
-        depth = erode(dilate(plane, reach, reach), reach, reach) - plane
-        depth = np.maximum(depth, offset) - offset
+        bordering = erode(dilate(plane, reach, reach), reach, reach) - plane
+        bordering = np.maximum(bordering, offset) - offset
+        # A vignette darkens the border too, but less than strokes along it do.
+        gained = bordering - np.minimum(enclosed, bordering)
+        least = 0 if side <= _TINY else 0.3 * int(bordering.max())
+        depth = np.where(gained >= least, bordering, enclosed)
     return Ink(depth, enclosed, max(3 * grain, 10) if offset else 5)
 
 

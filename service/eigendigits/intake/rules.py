@@ -26,6 +26,8 @@ class Rule(NamedTuple):
     """How many of its ends reach the border."""
     broken: bool
     """Whether it has gaps."""
+    straight: bool
+    """Whether it is straighter than a hand draws."""
     inner: bool
     """Whether it is well away from the picture's sides."""
 
@@ -59,8 +61,9 @@ def _find_rules(ink: Ink) -> list[Rule]:
     peak = int(ink.depth.max())
     inked = ink.depth > max(0.4 * ink.floor, 0.08 * peak)
     lines = _trace(ink.depth, inked, upright=False) + _trace(ink.depth.T, inked.T, upright=True)
-    if sum(line.inner for line in lines) > 2:
+    if sum(line.inner and line.straight for line in lines) > 2:
         return lines
+    lines = [line for line in lines if line.straight or line.depth < 0.4 * peak]
     # A tall digit's stem seems to cross its cell, when the cell's own lines continue it.
     stems = [
         line.upright and line.inner and line.broken and line.depth > peak / 4 for line in lines
@@ -96,11 +99,22 @@ def _trace(depth: Pixels, inked: Bools, upright: bool) -> list[Rule]:
         level = float(np.sort(strip.max(axis=0))[width * 3 // 5])
         thickness = np.sort((strip > level / 2).sum(axis=0))[width // 2] / max(height, width)
         ends = int(np.count_nonzero(strip[:, [0, -1]].max(axis=0) > level / 3))
-        broken = bool(np.mean(strip.max(axis=0) < level / 2) > 0.04)
+        gaps = float(np.mean(strip.max(axis=0) < level / 2))
+        straight = gaps < 0.15 and _wander(strip, level) < 0.35 + 0.002 * width
         inner = 0.2 < (start + stop) / 2 / height < 0.8
         pixels = (along, rows) if upright else (rows, along)
-        rules.append(Rule(upright, pixels, level, thickness, ends, broken, inner))
+        rules.append(Rule(upright, pixels, level, thickness, ends, gaps > 0.04, straight, inner))
     return rules
+
+
+def _wander(strip: Pixels, level: float) -> float:
+    """Return the median distance, in pixels, of the ink's middle from a straight line."""
+    weights = (strip - level / 2).clip(1e-3, level / 2 + 1e-3)
+    middles = np.arange(len(strip)) @ weights / weights.sum(axis=0)
+    half = len(middles) // 2
+    slope = np.median(middles[half : 2 * half] - middles[:half]) / max(half, 1)
+    offsets = middles - slope * np.arange(len(middles))
+    return float(np.median(abs(offsets - np.median(offsets))))
 
 
 def _is_box(rules: list[Rule], thickest: float) -> bool:

@@ -40,9 +40,9 @@ def _is_solid(levels: Floats, inked: Bools) -> bool:
     def within(reach: int) -> Bools:
         return ~grow(~inked, reach, reach)
 
-    if not within(max(round(0.175 * inked.shape[1] - 0.4), 3)).any():
+    if not within(max(round(0.2 * inked.shape[1] - 0.4), 4)).any():
         return False
-    return bool(within(8).any() or levels[within(2)].mean() < 0.925)
+    return bool(within(8).any() or levels[within(2)].mean() < 0.94)
 
 
 def _is_crossed(inked: Bools) -> bool:

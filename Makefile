@@ -3,15 +3,16 @@ PYTHON ?= python3
 VENV ?= .venv
 MNIST ?= data/mnist
 BIN := $(VENV)/bin
+SOURCE := service/eigendigits
 
 .PHONY: serve install test lint bench model image-check
 
 serve: install
 	$(BIN)/eigendigits serve $(ARGS)
 
-install: $(VENV)/has-heic $(VENV)/has-reports
+install: $(VENV)/has-heic $(VENV)/has-reports $(VENV)/fresh-kernels
 
-test: $(VENV)/has-test
+test: $(VENV)/has-test $(VENV)/fresh-kernels
 	$(BIN)/pytest $(ARGS)
 
 lint: $(VENV)/has-test $(VENV)/has-lint
@@ -19,7 +20,7 @@ lint: $(VENV)/has-test $(VENV)/has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: $(VENV)/has-bench $(VENV)-mlserver/has-mlserver
+bench: $(VENV)/has-bench $(VENV)/fresh-kernels $(VENV)-mlserver/has-mlserver
 	$(BIN)/python -m benchmarks.speed --mlserver $(VENV)-mlserver/bin/mlserver $(ARGS)
 
 # Rebuilds the bundled model.
@@ -38,6 +39,11 @@ $(VENV)/pyvenv.cfg:
 
 $(VENV)/has-%: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
 	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[$*]'
+	touch $@
+
+# Numba recompiles a kernel when its own file changes, but not when one that it calls does.
+$(VENV)/fresh-kernels: $(wildcard $(SOURCE)/numerics/*.py $(SOURCE)/intake/*.py) | $(VENV)/pyvenv.cfg
+	find $(SOURCE) -name '*.nb[ci]' -delete
 	touch $@
 
 # MLServer pins older versions of our own dependencies, so it lives apart.

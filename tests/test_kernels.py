@@ -11,6 +11,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from eigendigits.classifiers.local_vote import LocalVote
 from eigendigits.numerics import products
+from eigendigits.numerics.codes import least
 from eigendigits.numerics.kmeans import kmeans
 from eigendigits.numerics.lanes import to_panels
 from eigendigits.numerics.search import SearchIndex
@@ -146,6 +147,12 @@ def test_k_means_gives_no_more_centres_than_there_are_distinct_points():
     assert len(kmeans(points, 8, np.random.default_rng(0)).centres) == 3
 
 
+@given(st.lists(st.integers(-3, 3) | st.integers(-(2**31), 2**31 - 1)), st.integers(1, 40))
+def test_the_least_are_those_of_a_stable_sort(numbers, count):
+    values = np.array(numbers, np.int32)
+    assert least(values, count).tolist() == sorted(np.argsort(values, kind="stable")[:count])
+
+
 def voted(vote, query):
     def kernel(left, right):
         return (1 + vote.gamma / vote.variance * cdist(left, right, "sqeuclidean") / 16) ** -16
@@ -155,9 +162,11 @@ def voted(vote, query):
     owner = vote.centre_labels[likeness.argmax()]
     if scores[owner] - np.delete(scores, owner).max() > vote.lead:
         return scores
-    cells = np.argsort(-likeness)[: vote.probes]
+    cells = np.sort(np.argsort(-likeness)[: vote.probes])
     rows = np.concatenate([np.arange(vote.starts[c], vote.starts[c + 1]) for c in cells])
-    rows = rows[np.argsort(cdist([query], vote.points()[rows])[0])[: vote.neighbors]]
+    to_half_steps = np.rint(query / vote.step * 2) / 2
+    gaps = cdist([to_half_steps], vote.prototypes[rows], "sqeuclidean")[0]
+    rows = rows[np.argsort(gaps, kind="stable")[: vote.neighbors]]
     near = vote.points()[rows]
     ridge = kernel(near, near) + vote.ridge * np.eye(len(rows))
     weights = np.linalg.solve(ridge, kernel(near, [query])[:, 0])

@@ -9,9 +9,10 @@ from pydantic import Field
 
 from eigendigits.arrays import Floats, Ints, quantise
 from eigendigits.classifiers.base import Classifier, Verdict
+from eigendigits.numerics.codes import scan
 from eigendigits.numerics.kmeans import kmeans_by_class
 from eigendigits.numerics.lanes import to_panels
-from eigendigits.numerics.local_vote import scan, similarity, vote
+from eigendigits.numerics.local_vote import similarity, vote
 from eigendigits.numerics.products import squared_distances, squared_norms
 from eigendigits.numerics.threads import map_rows, map_threads, spans
 from eigendigits.parts import learned
@@ -73,11 +74,11 @@ class LocalVote(Classifier):
 
     @cached_property
     def _arguments(self) -> tuple[Any, Any, Any, Any]:
-        centres, votes = to_panels(self.centres), to_panels(self.centre_votes)
+        panels, norms = to_panels(self.centres), squared_norms(self.centres)
         return (
-            (centres, squared_norms(self.centres), self.centre_labels, votes),
+            (panels, norms, self.centre_labels, self.centre_votes),
             (self.prototypes, self.labels, self.starts),
-            (len(self.centre_votes), self.neighbors, self.probes),
+            (self.neighbors, self.probes),
             (float(self.step), self.gamma / float(self.variance), self.ridge, self.lead),
         )
 
@@ -85,7 +86,7 @@ class LocalVote(Classifier):
         found = np.zeros((len(features), min(count, len(self.labels))), np.int64)
         squared = np.full(found.shape, np.inf, np.float32)
         for query, rows, distances in zip(features / self.step, found, squared, strict=True):
-            scan(query, self.prototypes, 0, len(self.labels), rows, distances)
+            scan(query, self.prototypes, rows, distances)
         return found, np.sqrt(squared) * self.step
 
     def points(self) -> Floats:

@@ -11,13 +11,13 @@ _DARK = 120  # and that shadows do not
 
 
 def is_blemish(ink: Ink, mark: Bools, pen: int, cut: bool) -> bool:
-    """Blemishes are blobs, and no digit but 1 is. `pen` is the mark's depth; `cut`, by the border."""
+    """Blemishes are blobs, and no digit but 1 is. `pen`: the mark's depth. `cut`: by the border."""
     if pen >= _DARK:
         return False
     points, side = np.argwhere(mark), max(mark.shape)
     breadth, length = np.sqrt(12 * np.linalg.eigvalsh(np.cov(points.T, bias=True)) + 1)
     aside = bool(np.abs(points.mean(axis=0) / mark.shape - 0.5).max() > 0.2)
-    suspect = pen < _FAINT and (cut or aside) or pen < 14
+    suspect = (pen < _FAINT and (cut or aside)) or pen < 14
     if cut and side > 64 and ink.enclosed[mark].sum() < 0.5 * ink.depth[mark].sum():
         return True  # mostly a shade that goes on beyond the border
     if len(points) < (0.47 if suspect else 0.68) * breadth * length:

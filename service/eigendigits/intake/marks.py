@@ -73,7 +73,8 @@ class Marks:
         """Which are thin lines across most of the picture's lower part, as forms have."""
         height, width = self.map.shape
         thin = (self.height < 0.1 * self.width) & (self.area < 0.04 * self.width**2)
-        return thin & (self.width > 0.7 * width) & (self.top > 0.65 * height)
+        lines: Bools = thin & (self.width > 0.7 * width) & (self.top > 0.65 * height)
+        return lines
 
     def near(self, chosen: Bools, distance: float) -> Bools:
         """Say which marks come within a distance of the chosen ones."""

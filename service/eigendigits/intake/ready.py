@@ -18,11 +18,14 @@ def are_ready(images: Pixels) -> Bools:
     rows, columns = min(height, 32), min(width, 32)
     places = np.empty((2, height * width), np.float32)
     bits = np.empty((2, height * width), np.uint32)
+    for x in range(width):
+        places[1, x], bits[1, x] = x / width - 0.5, 1 << x * columns // width
     for y in range(height):
+        place, bit = y / height - 0.5, 1 << y * rows // height
         for x in range(width):
-            i = y * width + x
-            places[0, i], places[1, i] = y / height - 0.5, x / width - 0.5
-            bits[0, i], bits[1, i] = 1 << y * rows // height, 1 << x * columns // width
+            at = np.uint64(y * width + x)
+            places[0, at], places[1, at] = place, places[1, x]
+            bits[0, at], bits[1, at] = bit, bits[1, x]
 
     ready = np.empty(count, np.bool_)
     flat = images.reshape(count, height * width)

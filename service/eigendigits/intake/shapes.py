@@ -25,7 +25,7 @@ def is_character(strokes: Floats) -> bool:
     height, width = strokes.shape
     inked, full = levels > 1 / 3, (1.5 * levels).clip(0, 1)
     length = float(full.sum()) / stroke_width(full) / _SIDE
-    loops = np.count_nonzero(holes(inked)[1] > 2)
+    loops = int(np.count_nonzero(holes(inked)[1] > 2))
     return bool(
         width < 1.7 * height
         and length < 3.9 - 0.5 * max(loops - 2, 0)

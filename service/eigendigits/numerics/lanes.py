@@ -19,6 +19,7 @@ from eigendigits.arrays import Array, Floats
 from eigendigits.numerics.kernels import inlined
 
 LANES = 32
+HALF_LANES = 16
 FEW_LANES = 8
 
 Lanes: TypeAlias = Any
@@ -85,8 +86,11 @@ def _store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     return (types.void(array, index, lanes), generate) if _holds(array, types.float32) else None
 
 
-def _zeros(_: Any) -> Any:
-    return _LanesType(LANES)(), lambda *_: ir.VectorType(ir.FloatType(), LANES)(None)
+def _zeros(width: int) -> Any:
+    def zeros(_: Any) -> Any:
+        return _LanesType(width)(), lambda *_: ir.VectorType(ir.FloatType(), width)(None)
+
+    return intrinsic(zeros)
 
 
 def _total(_: Any, lanes: Any) -> Any:
@@ -139,9 +143,11 @@ _define_operator([operator.sub, operator.isub], "fsub")
 _define_operator([operator.mul], "fmul")
 
 load: Callable[[Array, tuple[int, ...]], Lanes] = _loader(LANES)
+load_half: Callable[[Array, tuple[int, ...]], Lanes] = _loader(HALF_LANES)
 load_few: Callable[[Array, tuple[int, ...]], Lanes] = _loader(FEW_LANES)
 store: Callable[[Array, tuple[int, ...], Lanes], None] = intrinsic(_store)
-zeros: Callable[[], Lanes] = intrinsic(_zeros)
+zeros: Callable[[], Lanes] = _zeros(LANES)
+zeros_half: Callable[[], Lanes] = _zeros(HALF_LANES)
 total: Callable[[Lanes], np.float32] = intrinsic(_total)
 any_at_most: Callable[[Lanes, Any], bool] = _lanewise(_any_at_most, types.boolean)
 maximum: Callable[[Lanes, Any], Lanes] = _lanewise(

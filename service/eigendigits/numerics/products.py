@@ -7,7 +7,7 @@ import numpy as np
 
 from eigendigits.arrays import Floats
 from eigendigits.numerics.kernels import kernel
-from eigendigits.numerics.lanes import LANES, load, store, zeros
+from eigendigits.numerics.lanes import HALF_LANES, LANES, load, load_half, store, zeros, zeros_half
 
 
 @kernel
@@ -16,25 +16,26 @@ def multiply(rows: Floats, panels: Floats) -> Floats:
     count, depth = len(rows), panels.shape[1]
     product = np.empty((count, len(panels) * LANES), np.float32)
     grouped = count - count % 4
-    for p in range(len(panels)):
-        # Four rows share each load of the panel.
+    # Four rows share each load. Of half a panel, for their sums to fit in AVX2's registers.
+    for j in range(0, product.shape[1], HALF_LANES):
+        p, lane = j // LANES, j % LANES
         for n in range(0, grouped, 4):
-            a, b, c, d = zeros(), zeros(), zeros(), zeros()
-            first, second, third, fourth = rows[n], rows[n + 1], rows[n + 2], rows[n + 3]
+            a, b, c, d = zeros_half(), zeros_half(), zeros_half(), zeros_half()
             for i in range(depth):
-                column = load(panels, (p, i, 0))
-                a += column * first[i]
-                b += column * second[i]
-                c += column * third[i]
-                d += column * fourth[i]
-            store(product, (n, p * LANES), a)
-            store(product, (n + 1, p * LANES), b)
-            store(product, (n + 2, p * LANES), c)
-            store(product, (n + 3, p * LANES), d)
+                column = load_half(panels, (p, i, lane))
+                a += column * rows[np.uint64(n), i]
+                b += column * rows[np.uint64(n + 1), i]
+                c += column * rows[np.uint64(n + 2), i]
+                d += column * rows[np.uint64(n + 3), i]
+            store(product, (n, j), a)
+            store(product, (n + 1, j), b)
+            store(product, (n + 2, j), c)
+            store(product, (n + 3, j), d)
+    for p in range(len(panels)):
         for n in range(grouped, count):
             a = zeros()
             for i in range(depth):
-                a += load(panels, (p, i, 0)) * rows[n, i]
+                a += load(panels, (p, i, 0)) * rows[np.uint64(n), i]
             store(product, (n, p * LANES), a)
     return product
 

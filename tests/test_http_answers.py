@@ -1,9 +1,11 @@
 """What /classify, /embed and /reconstruct answer, to every kind of body and option."""
 
+import asyncio
 import json
 from base64 import b64decode, encodebytes, urlsafe_b64encode
 from io import BytesIO
 
+import httpx
 import numpy as np
 import pytest
 from PIL import Image
@@ -254,3 +256,17 @@ def test_models_describes_what_is_served(client, bundled):
     (model,) = listed["models"]
     assert (model["digest"], model["size"], model["versions"]) == (bundled.digest, [28, 28], [1])
     assert model["classes"] == list("0123456789")
+
+
+def test_requests_that_arrive_together_each_get_their_own_answer(client, small):
+    images = [*small.x_test[:20], np.zeros((28, 28), np.uint8), np.full((28, 28), 999)]
+    bodies = [{"image": image.tolist()} for image in images]
+
+    async def at_once():
+        transport = httpx.ASGITransport(client.app)
+        async with httpx.AsyncClient(transport=transport, base_url="http://test") as many:
+            return await asyncio.gather(*(many.post("/classify", json=body) for body in bodies))
+
+    alone = [client.post("/classify", json=body).json() for body in bodies]
+    assert [reply.json() for reply in asyncio.run(at_once())] == alone
+    assert (alone[-2]["status"], alone[-1]["code"]) == ("blank", "bad_value")

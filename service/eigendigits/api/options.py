@@ -28,6 +28,11 @@ class ClassifyOptions(Options, frozen=True):
     neighbors: Annotated[Count | UnsetType, Meta(description="The N nearest examples.")] = UNSET
     seen: Annotated[bool, Meta(description="Also give the rows that the model saw.")] = False
 
+    @property
+    def asks_more(self) -> bool:
+        """Whether a result has more than a label, a confidence and a status."""
+        return bool(self.top or self.neighbors or self.seen)
+
 
 class ReconstructOptions(Options, frozen=True):
     components: Annotated[Count | UnsetType, Meta(description="By default, all.")] = UNSET

@@ -13,7 +13,7 @@ from eigendigits.api.problems import OverloadedError
 
 Outcome = TypeVar("Outcome")
 
-_INLINE_SECONDS = 1e-3
+INLINE_SECONDS = 1e-3
 _BRIEF_SECONDS = 0.03
 
 
@@ -28,7 +28,7 @@ class Queues:
 
     async def run(self, seconds: float, work: Callable[[], Outcome]) -> Outcome:
         """Do work that should take about so long."""
-        if seconds < _INLINE_SECONDS:
+        if seconds < INLINE_SECONDS:
             return work()
         queue = self._brief if seconds < _BRIEF_SECONDS else self._long
         if self._waiting[queue] >= self._max_queue:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from fastapi import APIRouter, Request, Response
-from msgspec import Raw, Struct
+from msgspec import UNSET, Raw, Struct
 
 from eigendigits.api import tasks
 from eigendigits.api.bodies import Payload, declared_kind, read_payload, sniffed_kind
@@ -19,6 +19,7 @@ from eigendigits.api.options import (
     read_options,
 )
 from eigendigits.api.problems import problem
+from eigendigits.api.queues import INLINE_SECONDS
 from eigendigits.api.replies import Reply, encode
 from eigendigits.api.routing import DirectRoute
 from eigendigits.api.schemas import Failure, Result
@@ -44,6 +45,10 @@ async def classify(request: Request) -> Response:
     job = await _accept(service, request, options, tasks.classification_bytes)
     if options.neighbors:
         job.cost.seconds += job.images * _SECONDS_TO_SEARCH
+    plain = not options.asks_more and options.labels is UNSET
+    if plain and job.payload.pictures.single and job.cost.seconds < INLINE_SECONDS:
+        answer = await service.batcher.answer(job.model, job.prepare())
+        return job.reply([tasks.classification(answer)], {})
 
     def work() -> Reply:
         batch = job.prepare()

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from starlette.requests import Request
 
 from eigendigits.api.admission import Budget
+from eigendigits.api.batcher import Batcher
 from eigendigits.api.costs import Cost
 from eigendigits.api.json_arrays import read_array, split_list
 from eigendigits.api.keys import Keys
@@ -24,6 +25,7 @@ class Service:
         self.default = parse_reference(settings.model)
         self.keys = Keys(settings)
         self.metrics = Metrics()
+        self.batcher = Batcher(self.metrics)
         self.budget = Budget(settings.memory_budget_bytes)
         self.queues = Queues(settings.max_queue, self.metrics.queue_depth)
         registry = Registry(settings.models)

@@ -17,7 +17,7 @@ _RESULT, _WEIGHT, _PIXEL, _ENTRY, _PNG_PIXEL = 100, 22, 4, 60, 1.5
 
 
 def classification_bytes(model: Model, options: ClassifyOptions) -> int:
-    if not (options.top or options.neighbors or options.seen):
+    if not options.asks_more:
         return _RESULT
     entry = _ENTRY + max(len(label.encode()) for label in model.classes)
     picture = 200 + int(_PNG_PIXEL * len(model.mean)) if model.recipe.neighbors.pictures else 0
@@ -42,12 +42,12 @@ def classify(
     answers = model.answer(batch, labels, options.top or 0, options.neighbors or 0, options.seen)
     metrics.count_answers(answers)
     if batch.single:
-        return [_classification(answers[0])]
-    if not (options.top or options.neighbors or options.seen):
+        return [classification(answers[0])]
+    if not options.asks_more:
         # NaN, the confidence of a blank, is written as null.
         columns = answers.label.tolist(), answers.confidence.tolist(), answers.status.tolist()
         return map(Classification, *columns)
-    return map(_classification, answers)
+    return map(classification, answers)
 
 
 def embed(model: Model, batch: Prepared, options: EmbedOptions) -> Iterable[Embedding]:
@@ -63,7 +63,7 @@ def rebuilt(reconstruction: Reconstruction) -> Iterable[Rebuilt]:
         yield Rebuilt(image.tolist(), error, explained)
 
 
-def _classification(answer: Any) -> Classification:
+def classification(answer: Any) -> Classification:
     return Classification(
         answer.label,
         answer.confidence,

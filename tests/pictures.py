@@ -420,10 +420,19 @@ def blurred(ink, rng):
     return _photograph(ndimage.gaussian_filter(levels, (blur, blur, 0)), rng)
 
 
+def close_up(ink, rng):
+    """A soft photograph on dim paper, cropped to the digit."""
+    scale, paper = rng.uniform(0.4, 2), rng.uniform(100, 200) + rng.uniform(-15, 15, 3)
+    shape = round(scale * ink.shape[0]), round(scale * max(ink.shape[1], 50))
+    levels = _paint(paper, place(ink, rng, shape, rng.uniform(0.9, 1)), paper * 0.35)
+    blur = shape[0] * rng.uniform(0.003, 0.015)
+    return _photograph(ndimage.gaussian_filter(levels, (blur, blur, 0)), rng)
+
+
 KINDS = [
     *(canvas, transparent, coloured, tight, photo, shadow, table, card, pencil, chalk, whiteboard),
     *(lined, squared, dotted, cell, boxed, screenshot, specks, corner, notebook, creased, held),
-    *(underlined, sudoku, web_page, fat, tiny, compressed, blurred),
+    *(underlined, sudoku, web_page, fat, tiny, compressed, blurred, close_up),
 ]
 EMPTY_KINDS = [
     *(canvas, transparent, photo, shadow, lined, squared, dotted, cell, boxed, sudoku, underlined),

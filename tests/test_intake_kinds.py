@@ -85,6 +85,19 @@ def test_a_one_in_a_box_is_read_and_the_box_alone_is_blank(bundled):
     assert bundled.classify(drawing(box, width=3)).status == "blank"
 
 
+@pytest.mark.parametrize("inverted", [False, True])
+def test_a_tiny_zero_with_more_ink_than_paper_is_not_read_as_its_hole(bundled, inverted):
+    y, x = np.mgrid[-7.5:8, -7.5:8]
+    ring = (np.hypot(y / 8, x / 7.5) < 1) & (np.hypot(y / 4, x / 2) > 1)
+    assert bundled.classify(ring != inverted).label == "0"
+
+
+def test_a_coarse_pattern_with_no_paper_in_it_is_not_ok(bundled):
+    patterns = np.random.default_rng(0).integers(0, 2, (300, 7, 7)).repeat(2, 1).repeat(2, 2)
+    stripes = np.tile([[0], [1]], (14, 28))
+    assert np.mean(bundled.classify([*patterns * 255, stripes * 255]).status == "ok") < 0.05
+
+
 def test_a_hairline_on_a_large_canvas_is_read(bundled):
     seven = [(300, 200), (700, 200), (450, 800)]
     assert bundled.classify(drawing(seven, size=(1400, 1000), width=1)).label == "7"

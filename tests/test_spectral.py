@@ -105,7 +105,7 @@ def test_a_tight_group_does_not_cost_two_classes_their_own_clusters():
     rng = np.random.default_rng(0)
     # Groups 0 and 1 touch; group 3 is a small part of the class of group 2, and barely tied to it.
     groups = np.repeat([0, 1, 2, 3], [100, 100, 100, 10])
-    ties = np.array([[1, 0.02, 0, 0], [0.02, 1, 0, 0], [0, 0, 1, 0.001], [0, 0, 0.001, 1]])
+    ties = np.array([[1, 0.02, 0, 0], [0.02, 1, 0, 0], [0, 0, 1, 0.01], [0, 0, 0.01, 10]])
     graph = csr_array(ties[groups][:, groups] * (1 - np.eye(310)))
     classes, vectors = np.minimum(groups, 2), solve(graph, 7).vectors
     points = np.eye(3)[classes] + rng.normal(0, 0.1, (310, 3))

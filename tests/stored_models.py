@@ -1,0 +1,83 @@
+"""Tiny artifacts of each format, with their answers.
+
+Run this file to store those that are missing. It never replaces one: they stand for users' models.
+"""
+
+import json
+
+import numpy as np
+from conftest import FIXTURES
+from PIL import Image
+
+import eigendigits
+from eigendigits.model.artifact import FORMAT
+from eigendigits.model.recipe import read_recipe
+from eigendigits.model.registry import Registry
+
+
+def part(name, **settings):
+    return {"name": name, **settings}
+
+
+PCA = part("pca", components=8)
+RECIPES = {
+    "local-vote": (
+        [
+            part("deskew", even_size=1, even_aspect=0.5),
+            part("gradients", grid=3, sigma=1.5),
+            part("whitened_pca", components=8),
+        ],
+        part("local_vote", centres_per_class=3, probes=4, neighbors=12),
+    ),
+    "knn": ([PCA], part("knn", k=3, metric="minkowski", p=3, vote="distance")),
+    "min-distance": (
+        [part("align"), part("max_gradient"), PCA, part("discriminant")],
+        part("min_distance", metric="mahalanobis", shrinkage=0.1),
+    ),
+    "lvq": (
+        [part("set_maximum"), part("threshold"), part("ica", components=4)],
+        part("lvq", centres_per_class=2),
+    ),
+    "perceptron": (
+        [PCA, part("standardise"), part("genetic", generations=3)],
+        part("perceptron", hidden=[8]),
+    ),
+}
+
+
+def shrunk(images):
+    return np.stack([Image.fromarray(image).reduce(2) for image in images])
+
+
+def answers_of(model, small):
+    batch = model.prepare(shrunk(small["x_test"][:20]), "never")
+    answers = model.classify(batch, neighbors=1)
+    return {
+        "label": answers.label.tolist(),
+        "status": answers.status.tolist(),
+        "neighbor": [answer.neighbors[0].index for answer in answers],
+        "confidence": answers.confidence.tolist(),
+        "pixels": model.embed(batch).astype(float).round(4).tolist(),
+        "classifier": model.embed(batch, space="classifier").astype(float).round(4).tolist(),
+    }
+
+
+def store(name, folder, small):
+    steps, classifier = RECIPES[name]
+    recipe = {"image": {"size": [14, 14], "intake": "plain"}, "steps": steps}
+    recipe |= {"classifier": classifier} | ({} if name == "knn" else {"eigenspace": {"components": 4}})
+    images, labels = shrunk(small["x_train"]), small["y_train"]
+    model = eigendigits.train(images, labels, recipe=recipe, per_class=12)
+    model = eigendigits.teach(shrunk(small["x_test"][:2]), ["seven", "2"], model=model)
+    stored = Registry(folder).store(model, name)
+    (folder / name / "recipe.toml").write_text(read_recipe(recipe).toml())
+    (folder / name / "answers.json").write_text(json.dumps(answers_of(stored, small)) + "\n")
+    (folder / ".lock").unlink(missing_ok=True)
+
+
+if __name__ == "__main__":
+    folder = FIXTURES / f"format-{FORMAT}"
+    with np.load(FIXTURES / "mnist.npz") as small:
+        for name in RECIPES:
+            if not (folder / name).exists():
+                store(name, folder, small)

@@ -1,0 +1,103 @@
+"""The examples of the README and docs/ run as they are printed."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from conftest import ROOT
+from dataset_files import write_folders, write_idx
+from programs import program
+from servers import serving
+
+from eigendigits.api import ServiceSettings
+from eigendigits.api.problems import STATUS
+from eigendigits.classifiers import CLASSIFIERS
+from eigendigits.model.recipe import read_recipe
+from eigendigits.steps import STEPS
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"(?:this as `(\S+)`:\n\n)?```(sh|python|toml|csv|json)\n(.*?)```", re.DOTALL)
+# These need a network, a container engine or the full data, or do not end. Other tests cover ours.
+NOT_RUN = re.compile(
+    r"^(docker|kubectl|prometheus|dask|pip|make|python -m benchmarks|python benchmarks)"
+    r"|eigendigits (serve|fetch|reproduce)|--scheduler"
+)
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+@pytest.fixture(scope="module")
+def address():
+    with serving() as server:
+        yield server.url.removeprefix("http://")
+
+
+@pytest.fixture
+def checkout(tmp_path, small):
+    """What the examples take for granted, with the small fixture standing in for MNIST."""
+    shutil.copytree(ROOT / "docs", tmp_path / "docs")
+    shutil.copy(ROOT / "README.md", tmp_path)
+    write_idx(tmp_path / "data" / "mnist", "train", small.x_train, small.y_train)
+    write_idx(tmp_path / "data" / "mnist", "t10k", small.x_test, small.y_test)
+    write_folders(tmp_path / "my-digits", 255 - small.x_test[:30], small.y_test[:30])
+    write_folders(tmp_path, small.x_test, ["scans"] * len(small.x_test))
+    return tmp_path
+
+
+def run(command, folder):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = os.environ | {"PATH": path, "no_proxy": "127.0.0.1"}
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, f"{command}\n{done.stderr}"
+    return done.stdout
+
+
+@every_page
+def test_the_examples_run_and_reply_as_printed(page, checkout, address):
+    program("curl")
+    printed = ""
+    for name, language, text in BLOCK.findall(page.read_text().replace("127.0.0.1:8000", address)):
+        if name:
+            (checkout / name).write_text(text)
+        elif language == "toml":
+            (checkout / "example.toml").write_text(text)
+            read_recipe(checkout / "example.toml")
+        elif language == "python":
+            run([sys.executable, "-c", text], checkout)
+        elif language == "json":
+            shown, given = json.loads(text), json.loads(printed)
+            assert given["model"].pop("digest").startswith(shown["model"].pop("digest").strip("…"))
+            assert given == shown | {"confidence": pytest.approx(shown["confidence"], abs=1e-4)}
+        else:
+            for line in text.replace("\\\n", "").splitlines():
+                if not NOT_RUN.search(line):
+                    printed = run(["sh", "-c", line.replace("curl -s", "curl -sSf")], checkout)
+
+
+@every_page
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        file = page.parent / target if target else page
+        assert file.exists(), target
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", file.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles]
+
+
+def test_every_setting_error_and_method_is_described():
+    wanted = {
+        "operations.md": [name.upper() for name in ServiceSettings.model_fields],
+        "api.md": list(STATUS),
+        "methods.md": [
+            word
+            for kind in [*STEPS, *CLASSIFIERS]
+            for word in [kind.name, *(n for n, f in kind.model_fields.items() if not f.exclude)]
+        ],
+    }
+    for page, words in wanted.items():
+        text = (ROOT / "docs" / page).read_text()
+        assert [word for word in words if f"`{word}`" not in text] == []

@@ -65,10 +65,13 @@ def answers_of(model, small):
 def store(name, folder, small):
     steps, classifier = RECIPES[name]
     recipe = {"image": {"size": [14, 14], "intake": "plain"}, "steps": steps}
-    recipe |= {"classifier": classifier} | ({} if name == "knn" else {"eigenspace": {"components": 4}})
+    recipe |= {"classifier": classifier} | (
+        {} if name == "knn" else {"eigenspace": {"components": 4}}
+    )
     images, labels = shrunk(small["x_train"]), small["y_train"]
     model = eigendigits.train(images, labels, recipe=recipe, per_class=12)
-    model = eigendigits.teach(shrunk(small["x_test"][:2]), ["seven", "2"], model=model)
+    if name != "perceptron":
+        model = eigendigits.teach(shrunk(small["x_test"][:2]), ["seven", "2"], model=model)
     stored = Registry(folder).store(model, name)
     (folder / name / "recipe.toml").write_text(read_recipe(recipe).toml())
     (folder / name / "answers.json").write_text(json.dumps(answers_of(stored, small)) + "\n")

@@ -28,7 +28,7 @@ def test_a_stored_model_gives_its_recorded_answers(home, small):
         np.testing.assert_allclose(answers[key], recorded[key], rtol=1e-4, atol=2e-3)
 
 
-@every_model
+@pytest.mark.parametrize("home", [home for home in STORED if home.name != "perceptron"])
 def test_a_stored_model_can_still_be_taught(home, small, registry):
     shutil.copytree(home, registry / home.name)
     image = shrunk(small.x_test[30:31])

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from pictures import encode
 from PIL import Image
@@ -35,6 +35,18 @@ def test_shifting_as_far_as_the_border_keeps_the_label(bundled, clear, choice, d
     image, label = clear[choice]
     shift = [data.draw(st.integers(-inked.min(), 27 - inked.max())) for inked in image.nonzero()]
     assert bundled.classify(np.roll(image, shift, (0, 1))).label == label
+
+
+@given(CHOICES, st.sampled_from([(0, 3), (-3, 1), (2, -3)]), st.booleans())
+def test_a_digit_that_is_only_out_of_place_is_moved_back_unchanged(
+    bundled, clear, choice, shift, invert
+):
+    image = clear[choice][0]
+    moved = np.roll(np.pad(image, 3), shift, (0, 1))[3:-3, 3:-3]
+    assume(moved.sum() == image.sum())
+    sent = ~moved if invert else moved
+    for source in sent, encode(Image.fromarray(sent), "PNG"):
+        np.testing.assert_array_equal(bundled.prepare(source).images[0], image)
 
 
 @given(CHOICES, st.integers(29, 1200), st.sampled_from(Image.Resampling))

@@ -101,6 +101,7 @@ def _warm(model: Model) -> Served:
         page = np.full((400, 400), 255, np.uint8)
         page[150:250, 198:202] = 0
         read_ink(page, model.size)
+        read_ink(np.zeros(model.size, np.uint8), model.size)
     batch = model.prepare(np.tile(model.mean.clip(0, 255), (2, 1)), "never")
     model.answer(batch, top=1, neighbors=1)
     model.reconstruct(batch)

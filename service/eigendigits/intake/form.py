@@ -15,7 +15,7 @@ from eigendigits.errors import BadValueError, EigenDigitsError
 from eigendigits.intake.files import decode, open_image, to_grey
 from eigendigits.intake.ink import WORKING_SIDE, Finding, read_ink
 from eigendigits.intake.pictures import Picture, Pictures
-from eigendigits.intake.ready import are_ready
+from eigendigits.intake.ready import are_ready, made_ready
 from eigendigits.numerics.threads import map_threads, spans
 from eigendigits.parts import Settings
 from eigendigits.progress import track
@@ -63,7 +63,11 @@ class Form(Settings):
             images = items if items.flags.carray else items.copy()
             if self.intake == "plain" or False not in (ready := are_ready(images).tolist()):
                 return Prepared(images, findings, {}, pictures.single)
-            images, pending = images.copy(), [n for n in pending if not ready[n]]
+            images = images.copy()
+            if normalize == "auto":
+                for span in spans(len(images)):
+                    images[span], ready[span] = made_ready(images[span])
+            pending = [n for n in pending if not ready[n]]
         else:
             images = np.zeros((len(items), *self.size), np.uint8)
 

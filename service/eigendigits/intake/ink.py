@@ -11,7 +11,7 @@ from eigendigits.intake.framing import frame
 from eigendigits.intake.marks import Box, Character, find_character
 from eigendigits.intake.panels import panel_face
 from eigendigits.intake.paper import lift_ink
-from eigendigits.intake.ready import are_ready
+from eigendigits.intake.ready import made_ready
 from eigendigits.intake.rules import erase_rules
 from eigendigits.intake.shapes import is_character, is_dot
 
@@ -31,10 +31,9 @@ def read_ink(pixels: Pixels, size: Size) -> tuple[Pixels, Finding]:
     """Return the character in grey, RGB or RGBA pixels as light ink on black, and a finding."""
     picture = opaque(Image.fromarray(pixels))
     if pixels.shape[:2] == size:
-        grey = np.asarray(picture.convert("L"))
-        both = np.stack([grey, ~grey])
-        if (ready := are_ready(both)).any():
-            return both[ready.argmax()], Finding.WRITING
+        made, ready = made_ready(np.asarray(picture.convert("L"))[None])
+        if ready[0]:
+            return made[0], Finding.WRITING
     character = _search(picture)
     if character is None or max(character.strokes.shape) < 5:
         return np.zeros(size, np.uint8), Finding.BLANK

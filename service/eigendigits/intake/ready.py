@@ -1,4 +1,4 @@
-"""Tells the images that already have MNIST's form."""
+"""Tells the images that have MNIST's form, or all but have it."""
 
 import math
 
@@ -6,6 +6,27 @@ import numpy as np
 
 from eigendigits.arrays import Array, Bools, Pixels
 from eigendigits.numerics.kernels import inlined, kernel
+from eigendigits.numerics.moments import centred
+
+
+def made_ready(images: Pixels) -> tuple[Pixels, Bools]:
+    """Invert or shift the images that need no more than that, and say which then have the form."""
+    made = images.copy()
+    ready = are_ready(made)
+    for change in np.invert, _shifted, lambda dark: _shifted(~dark):
+        rest = np.flatnonzero(~ready)
+        changed = change(made[rest])
+        ready[rest] = fit = are_ready(changed)
+        made[rest[fit]] = changed[fit]
+    return made, ready
+
+
+def _shifted(images: Pixels) -> Pixels:
+    """Centre the images that lose no ink by it."""
+    shifted = centred(images)
+    cut = shifted.sum(axis=(1, 2), dtype=np.uint32) < images.sum(axis=(1, 2), dtype=np.uint32)
+    shifted[cut] = images[cut]
+    return shifted
 
 
 @kernel

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigendigits.arrays import Array
+from eigendigits.arrays import Array, Pixels
 from eigendigits.numerics.kernels import kernel
 
 
@@ -43,3 +43,17 @@ def moments(image: Array) -> Moments:
     slant = both / down if down > 1e-3 else 0.0
     across = sum_xx / mass - column * column - slant * both
     return Moments(row, column, slant, max(down, 0.0) ** 0.5, max(across, 0.0) ** 0.5)
+
+
+@kernel
+def centred(images: Pixels) -> Pixels:
+    """Shift each image by whole pixels, so that its centre of mass is in the middle."""
+    count, height, width = images.shape
+    shifted = np.zeros_like(images)
+    for n in range(count):
+        row, column = moments(images[n])[:2]
+        down, across = round(height / 2 - row), round(width / 2 - column)
+        for y in range(max(down, 0), height + min(down, 0)):
+            for x in range(max(across, 0), width + min(across, 0)):
+                shifted[n, y, x] = images[n, y - down, x - across]
+    return shifted

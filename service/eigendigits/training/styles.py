@@ -8,7 +8,7 @@ from numpy.random import Generator
 from eigendigits.arrays import Floats, Pixels, Size
 from eigendigits.intake.framing import BOX
 from eigendigits.numerics.kernels import kernel
-from eigendigits.numerics.moments import moments
+from eigendigits.numerics.moments import centred
 from eigendigits.training.templates import HANDWRITTEN, PRINTED
 
 # Catmull-Rom: the weights of four successive points, at steps from the second to the third.
@@ -27,7 +27,7 @@ def draw_styles(size: Size, per_template: int, rng: Generator) -> tuple[Pixels, 
             for template in shapes:
                 segments = _warp(_trace(template, per_template, freedom, rng), freedom, rng)
                 pens = rng.uniform(0.1, boldest, per_template)
-                images.append(_render(*_fit(segments, pens, size), *size))
+                images.append(centred(_render(*_fit(segments, pens, size), *size)))
                 labels += [label] * per_template
     return np.concatenate(images), labels
 
@@ -74,12 +74,10 @@ def _fit(segments: Floats, pens: Floats, size: Size) -> tuple[Floats, Floats]:
 
 @kernel
 def _render(segments: Floats, radii: Floats, height: int, width: int) -> Pixels:
-    """Ink each pixel by its distance from the nearest segment, then centre the mass."""
+    """Ink each pixel by its distance from the nearest segment."""
     images = np.zeros((len(segments), height, width), np.uint8)
-    canvas = np.empty((height, width), np.uint8)
     for n in range(len(segments)):
-        canvas[:] = 0
-        reach = radii[n] + 0.5
+        canvas, reach = images[n], radii[n] + 0.5
         for ends in segments[n]:
             x0, y0, x1, y1 = ends[0, 0], ends[0, 1], ends[1, 0], ends[1, 1]
             dx, dy = x1 - x0, y1 - y0
@@ -91,9 +89,4 @@ def _render(segments: Floats, radii: Floats, height: int, width: int) -> Pixels:
                     t = min(max(((x - x0) * dx + (y - y0) * dy) * inverse, 0.0), 1.0)
                     cover = reach - np.sqrt((x - x0 - t * dx) ** 2 + (y - y0 - t * dy) ** 2)
                     canvas[y, x] = max(canvas[y, x], int(255 * min(cover, 1.0)))
-        row, column = moments(canvas)[:2]
-        down, across = round(height / 2 - row), round(width / 2 - column)
-        for y in range(max(down, 0), height + min(down, 0)):
-            for x in range(max(across, 0), width + min(across, 0)):
-                images[n, y, x] = canvas[y - down, x - across]
     return images

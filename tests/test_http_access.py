@@ -7,9 +7,10 @@ from prometheus_client.parser import text_string_to_metric_families
 from servers import InProcess, base64_png, picture_file
 
 import eigendigits
-from eigendigits.api import ServiceSettings, tasks
+from eigendigits.api import ServiceSettings
 from eigendigits.api.admission import Budget, Ticket
 from eigendigits.api.problems import OverloadedError
+from eigendigits.model.fitted import Model
 
 MIB = 2**20
 SITE = "https://marks.example"
@@ -134,7 +135,7 @@ def test_labels_stay_text_in_replies_and_metrics(small, registry, png):
 
 
 def test_a_fault_of_the_service_is_logged_and_not_shown(client, png, capsys, monkeypatch):
-    monkeypatch.setattr(tasks, "classify", lambda *_: 1 / 0)
+    monkeypatch.setattr(Model, "answer", lambda *_: 1 / 0)
     reply = client.post("/classify", content=png)
     assert reply.status_code == 500
     assert "Zero" not in reply.text

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from zipfile import ZipFile
 
 import httpx
 import pytest
@@ -16,21 +17,20 @@ def pip(command, *arguments):
     subprocess.run([sys.executable, "-m", "pip", command, *quietly, *arguments], check=True)
 
 
-def wheel(folder):
-    pip("wheel", "--wheel-dir", folder, ROOT)
-    return next(folder.glob("*.whl"))
+def test_the_wheel_holds_the_bundled_model_and_no_other(tmp_path):
+    pip("wheel", "--wheel-dir", tmp_path, ROOT)
+    with ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        manifests = [wheel.read(name) for name in wheel.namelist() if "manifest.json" in name]
+    assert manifests == [(ROOT / "models" / "digits" / "1" / "manifest.json").read_bytes()]
 
 
-def git_url(_):
+def test_a_copy_installed_from_git_classifies_a_digit(tmp_path, monkeypatch):
+    """pip builds a wheel of the last commit, and installs that."""
     program("git")
     need((ROOT / ".git").exists(), "a Git checkout")
-    return f"git+{ROOT.resolve().as_uri()}"
-
-
-@pytest.mark.parametrize("source", [wheel, git_url])
-def test_an_installed_copy_classifies_a_digit(source, tmp_path, monkeypatch):
     site = tmp_path / "site"
-    pip("install", "--target", site, source(tmp_path))
+    pip("install", "--target", site, f"git+{ROOT.resolve().as_uri()}")
+    monkeypatch.setenv("NUMBA_OPT", "0")  # this copy compiles every kernel anew
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PYTHONPATH", str(site))
     where = "import eigendigits; print(eigendigits.__file__)"

@@ -85,8 +85,11 @@ class Form(Settings):
 
         # A caller's Pillow image may load lazily, which two threads must not do at once.
         lazy = any(isinstance(items[n], Image.Image) for n in pending)
-        groups = spans(len(pending), len(pending) if lazy else 32)
-        done = track(map_threads(fill, groups), len(groups), "Reading pictures")
+        # On tiny pictures the work is mostly Python's, and threads only fight over its lock.
+        tiny = isinstance(items, np.ndarray) and max(items.shape[1:3]) <= 64
+        groups = spans(len(pending), 32)
+        work = map(fill, groups) if lazy or tiny else map_threads(fill, groups)
+        done = track(work, len(groups), "Reading pictures")
         failures = {n: error for faults in done for n, error in faults.items()}
         return Prepared(images, findings, failures, pictures.single)
 

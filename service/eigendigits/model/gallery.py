@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigendigits.arrays import Floats, Ints, quantise
+from eigendigits.numerics.threads import map_rows
 from eigendigits.parts import Part, learned
 
 WEIGHTS = 64
@@ -29,8 +30,9 @@ class Gallery(Part):
         listed = self.having(rows=rows.astype(np.int32))
         if not self.pictures:
             return listed
-        steps = np.maximum(np.abs(weights).max(axis=0), 1e-6) / 127
-        return listed.having(codes=quantise(weights, steps), steps=steps)
+        steps = np.maximum(weights.max(axis=0), -weights.min(axis=0)).clip(1e-6) / 127
+        codes = map_rows(lambda chunk: quantise(chunk, steps), weights, 4096)
+        return listed.having(codes=codes, steps=steps)
 
     def adding(self, weights: Floats) -> Self:
         """Return a copy with taught examples appended."""

@@ -163,7 +163,9 @@ def _oja(samples: Floats, vectors: Floats, values: Floats, seen: int, total: int
             for i in range(len(x)):
                 unit = u[i] * shrink
                 x[i] -= y * unit
-                u[i] = unit + step * x[i]
+                moved = unit + step * x[i]
+                # A constant pixel's entry decays, and subnormal numbers are many times slower.
+                u[i] = moved if abs(moved) > np.float32(1e-15) else np.float32(0)
 
 
 def fix_signs(vectors: Floats) -> Floats:

@@ -18,6 +18,10 @@ class EigenDigitsError(Exception):
         """Complete a message such as "is cut short" with what it speaks of."""
         return type(self)(f"{subject} {self}", index)
 
+    def anew(self) -> Self:
+        """Return a copy without a traceback, which would keep a whole request in memory."""
+        return type(self)(str(self), self.index)
+
 
 class UnparsableError(EigenDigitsError):
     """Bytes that claim a known format and break its rules."""

@@ -2,7 +2,6 @@
 
 import binascii
 from collections.abc import Sequence
-from copy import copy
 from typing import Literal, TypeAlias
 
 import msgspec
@@ -119,7 +118,7 @@ def _picture(text: memoryview, size: Size) -> Picture:
     except EigenDigitsError as error:
         picture = error
     if isinstance(picture, EigenDigitsError):
-        picture = copy(picture)  # without its traceback, which would keep the body in memory
+        picture = picture.anew()
     return picture
 
 

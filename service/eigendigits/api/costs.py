@@ -1,6 +1,5 @@
 """What a request will cost, worked out before anything is decoded."""
 
-from copy import copy
 
 import numpy as np
 from msgspec import Struct
@@ -96,7 +95,7 @@ def _pixels(item: Picture, most: int) -> int | EigenDigitsError:
         try:
             width, height = open_image(item, most).size
         except EigenDigitsError as error:
-            return copy(error)
+            return error.anew()
         return width * height
     assert isinstance(item, np.ndarray)
     if (pixels := int(item.shape[0] * item.shape[1])) > most:

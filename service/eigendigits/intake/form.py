@@ -1,7 +1,6 @@
 """The one path by which pictures reach a model, in training and in service."""
 
 from collections.abc import Sequence
-from copy import copy
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple, TypeAlias, get_args
 
@@ -113,7 +112,7 @@ def load_pixels(picture: Picture, max_pixels: int = MAX_PIXELS, longest: int = 0
     """Decode a picture. A large one may come smaller, but not below `longest` on its long side."""
     longest = max(longest, WORKING_SIDE)
     if isinstance(picture, EigenDigitsError):
-        raise copy(picture)  # a traceback on the stored one would keep its batch in memory
+        raise picture.anew()
     if isinstance(picture, Path):
         try:
             picture = picture.read_bytes()

@@ -6,7 +6,6 @@ import sys
 from zipfile import ZipFile
 
 import httpx
-import pytest
 from conftest import ROOT, need
 from programs import program
 from servers import serving

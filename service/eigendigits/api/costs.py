@@ -1,6 +1,5 @@
 """What a request will cost, worked out before anything is decoded."""
 
-
 import numpy as np
 from msgspec import Struct
 

@@ -13,7 +13,7 @@ serve: install
 install: $(VENV)/has-heic $(VENV)/has-reports $(VENV)/fresh-kernels
 
 test: $(VENV)/has-test $(VENV)/fresh-kernels
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(VENV)/has-test $(VENV)/has-lint
 	$(BIN)/ruff check .

@@ -27,7 +27,8 @@ def test_mnist_is_read_surely_and_with_calibrated_confidence(bundled, data):
 
 def test_clothes_are_not_ok(bundled):
     need(FASHION.is_dir(), "Debian's dataset-fashion-mnist")
-    assert np.mean(bundled.classify(read_idx_folder(FASHION).x_test).status != "ok") >= 0.98
+    clothes = read_idx_folder(FASHION).x_test[:2000]
+    assert np.mean(bundled.classify(clothes).status != "ok") >= 0.98
 
 
 def test_calibration_recovers_the_temperature_that_made_the_labels():

@@ -18,6 +18,7 @@ from eigendigits.numerics.threads import map_rows, map_threads, spans
 from eigendigits.parts import learned
 
 _MOST_CENTRES = 4096  # their votes come from a square matrix of this side
+_MOST_SEARCHED = 24_000  # prototypes a query, so that more training data does not slow it down
 
 
 class LocalVote(Classifier):
@@ -34,7 +35,7 @@ class LocalVote(Classifier):
     lead: float = Field(0.5, ge=0)
     """The lead among the centres that earns an early answer; a unanimous vote leads by about 1."""
     probes: int = Field(16, ge=1)
-    """How many of the nearest centres have their prototypes searched."""
+    """How many of the nearest centres have their prototypes searched; fewer, if they have many."""
     neighbors: int = Field(64, ge=1, le=512)
     gamma: float = Field(1.0, ge=0.01, le=100)
     """The kernel is close to exp(−γ d² / total variance)."""
@@ -75,10 +76,11 @@ class LocalVote(Classifier):
     @cached_property
     def _arguments(self) -> tuple[Any, Any, Any, Any]:
         panels, norms = to_panels(self.centres), squared_norms(self.centres)
+        affordable = _MOST_SEARCHED * (len(self.starts) - 1) // int(self.starts[-1])
         return (
             (panels, norms, self.centre_labels, self.centre_votes),
             (self.prototypes, self.labels, self.starts),
-            (self.neighbors, self.probes),
+            (self.neighbors, min(self.probes, max(affordable, 8))),
             (float(self.step), self.gamma / float(self.variance), self.ridge, self.lead),
         )
 

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from eigendigits.arrays import Floats, Ints, as_rows
+from eigendigits.classifiers import Classifier
 from eigendigits.datasets import Split
 from eigendigits.errors import BadValueError, DatasetError, EigenDigitsWarning
 from eigendigits.model.artifact import assemble
@@ -101,12 +102,14 @@ def _fit(
             features = as_rows(pool.through(fixed + learned, np.arange(len(pool.labels))))
         classifier = recipe.classifier.fit(features, pool.labels, rng)
         recipe = recipe._replace(steps=fixed + learned, classifier=classifier, trust=trust)
+        stand_ins = _nearest_to_centres(classifier, features)
+        del features
     with stage("Finding the pixel eigenspace"):
         if recipe.eigenspace:
             real = sample[pool.is_real(sample)]
             space = recipe.eigenspace.fit(examples.images[real], examples.labels[real], rng)
             recipe = recipe._replace(eigenspace=space)
-        recipe = recipe._replace(neighbors=_gallery(recipe, pool, features))
+        recipe = recipe._replace(neighbors=_gallery(recipe, pool, stand_ins))
 
     if labelled_by == "clusters":
         method = f"{validation.method}, against labels from clusters, which may be wrong"
@@ -143,14 +146,18 @@ def _calibrate(
     )
 
 
-def _gallery(recipe: Recipe, pool: Pool, features: Floats) -> Gallery:
+def _nearest_to_centres(classifier: Classifier, features: Floats) -> Ints:
+    """Return a few training rows for each prototype that is not one itself."""
+    centres = classifier.prototypes[classifier.rows < 0]
+    return SearchIndex(features).nearest(centres, 8)[0] if len(centres) else np.empty((0, 8), int)
+
+
+def _gallery(recipe: Recipe, pool: Pool, stand_ins: Ints) -> Gallery:
     """A prototype that is an image shows itself; a centre, the mean of the images nearest it."""
     sources = recipe.classifier.rows
     weights = pool.through([recipe.pixel_space], np.arange(len(pool.labels)), slice(WEIGHTS))
-    shown = weights[sources]
-    if (centres := sources < 0).any():
-        nearest, _ = SearchIndex(features).nearest(recipe.classifier.prototypes[centres], 8)
-        shown[centres] = weights[nearest].mean(axis=1)
+    shown, centres = weights[sources], sources < 0
+    shown[centres] = weights[stand_ins].mean(axis=1)
     rows = np.full(len(sources), -1)
     given = ~centres & pool.is_real(sources)
     rows[given] = pool.examples.rows[sources[given]]

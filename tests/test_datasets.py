@@ -190,3 +190,13 @@ def test_text_in_a_written_table_stays_one_cell_and_no_formula(tmp_path, text):
     assert name in (text, f"'{text}")
     assert not name.lstrip().startswith(tuple("=+-@"))
     assert number == "-1.5"
+
+
+def test_named_columns_are_read_in_any_order_and_beside_others(small, tmp_path):
+    head = ["label", "Remarks", *(f"pixel{n}" for n in range(784))]
+    rows = [[f"{y}E+00", "fine", *x.ravel()] for x, y in zip(small.x_test[:3], "721", strict=True)]
+    order = np.random.default_rng(0).permutation(len(head))
+    np.savetxt(tmp_path / "shuffled.csv", np.array([head, *rows])[:, order], "%s", ",")
+    dataset = read_dataset(tmp_path / "shuffled.csv", "train")
+    np.testing.assert_array_equal(dataset.pictures, small.x_test[:3])
+    assert dataset.labels.tolist() == ["7", "2", "1"]

@@ -97,6 +97,7 @@ class Shelf:
 
 def _warm(model: Model) -> Served:
     """Run every kernel that a request can reach, so that none is compiled while it waits."""
+    log("model_warming", model=str(model.identity), message="a first start takes about a minute")
     if model.recipe.image.intake == "ink":
         page = np.full((400, 400), 255, np.uint8)
         page[150:250, 198:202] = 0

@@ -1,6 +1,7 @@
 """Tables in Kaggle's layout: an image a row, after its label if it has one."""
 
 import re
+from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -19,7 +20,7 @@ _INDEX_HEADS = {"", "id", "imageid", "index", "unnamed: 0"}
 
 class _Layout(NamedTuple):
     label: int | None
-    pixels: slice
+    pixels: Sequence[int]
     size: Size
 
 
@@ -36,7 +37,7 @@ def read_csv(path: Path, size: Size | None) -> Dataset:
         try:
             if len(cells) < len(head) or len(_trimmed(cells)) > len(head):
                 raise BadValueError(f"has {len(cells)} cells where the first has {len(head)}")
-            images.append(_image(cells[layout.pixels]))
+            images.append(_image([cells[n] for n in layout.pixels]))
             if layout.label is not None:
                 labels.append(cell_label(cells[layout.label]))
         except BadValueError as error:
@@ -68,15 +69,16 @@ def _is_header(cells: list[str]) -> bool:
 
 
 def _layout(path: Path, head: list[str], has_header: bool, size: Size | None) -> _Layout:
-    start, stop = int(has_header and head[0] in _INDEX_HEADS), len(head)
-    options = [(None, start, stop), (start, start + 1, stop)]
-    if has_header and head[-1] in _LABEL_HEADS:
-        options = [(stop - 1, start, stop - 1)]
-    elif has_header and head[start] in _LABEL_HEADS:
-        options = options[1:]
-    for label, first, last in options:
+    columns = range(int(has_header and head[0] in _INDEX_HEADS), len(head))
+    named = [n for n in columns if has_header and head[n] in _LABEL_HEADS]
+    numbers = {n: int(m[1]) for n in columns if (m := re.fullmatch(r"pixel_?(\d{1,9})", head[n]))}
+    choices: Sequence[int | None] = [named[0]] if named else [None, *columns[:1]]
+    for label in choices:
+        pixels = [n for n in columns if n != label]
+        if numbers and (named or len(numbers) == len(pixels)):
+            pixels = sorted(numbers, key=numbers.__getitem__)
         try:
-            return _Layout(label, slice(first, last), flat_size(last - first, size))
+            return _Layout(label, pixels, flat_size(len(pixels), size))
         except BadValueError:
             continue
     expected = f"{size[0] * size[1]} pixels ({size[0]}×{size[1]})" if size else "a square image"
@@ -100,7 +102,7 @@ def cell_label(cell: str) -> str:
     """Return the label, with 7.0 and NumPy's 7.000e+00 read as 7."""
     if not (label := cell.strip()):
         raise BadValueError("has no label")
-    if re.fullmatch(r"\d+[.,]\d+(e\+\d\d)?", label):
+    if re.fullmatch(r"\d+([.,]\d+)?([eE]\+\d\d)|\d+[.,]\d+", label):
         number = float(label.replace(",", "."))
         return str(int(number)) if number.is_integer() else label
     return label

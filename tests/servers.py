@@ -47,6 +47,8 @@ def serving(models=None, workers=1, **environment):
 
     Without `models`, the registry is empty but for the bundled model.
     """
+    # Large requests run at low priority, so beside other tests they take many times as long.
+    environment.setdefault("EIGENDIGITS_DRAIN_SECONDS", PATIENCE)
     with TemporaryDirectory() as folder:
         port, log_file = free_port(), Path(folder, "log")
         options = ["--port", port, "--workers", workers, "--models", models or Path(folder, "none")]

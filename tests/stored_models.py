@@ -6,7 +6,7 @@ Run this file to store those that are missing. It never replaces one: they stand
 import json
 
 import numpy as np
-from conftest import FIXTURES
+from conftest import FIXTURES, Splits
 from PIL import Image
 
 import eigendigits
@@ -50,7 +50,7 @@ def shrunk(images):
 
 
 def answers_of(model, small):
-    batch = model.prepare(shrunk(small["x_test"][:20]), "never")
+    batch = model.prepare(shrunk(small.x_test[:20]), "never")
     answers = model.classify(batch, neighbors=1)
     return {
         "label": answers.label.tolist(),
@@ -68,10 +68,10 @@ def store(name, folder, small):
     recipe |= {"classifier": classifier} | (
         {} if name == "knn" else {"eigenspace": {"components": 4}}
     )
-    images, labels = shrunk(small["x_train"]), small["y_train"]
+    images, labels = shrunk(small.x_train), small.y_train
     model = eigendigits.train(images, labels, recipe=recipe, per_class=12)
     if name != "perceptron":
-        model = eigendigits.teach(shrunk(small["x_test"][:2]), ["seven", "2"], model=model)
+        model = eigendigits.teach(shrunk(small.x_test[:2]), ["seven", "2"], model=model)
     stored = Registry(folder).store(model, name)
     (folder / name / "recipe.toml").write_text(read_recipe(recipe).toml())
     (folder / name / "answers.json").write_text(json.dumps(answers_of(stored, small)) + "\n")
@@ -80,7 +80,8 @@ def store(name, folder, small):
 
 if __name__ == "__main__":
     folder = FIXTURES / f"format-{FORMAT}"
-    with np.load(FIXTURES / "mnist.npz") as small:
-        for name in RECIPES:
-            if not (folder / name).exists():
-                store(name, folder, small)
+    with np.load(FIXTURES / "mnist.npz") as arrays:
+        small = Splits(**arrays)
+    for name in RECIPES:
+        if not (folder / name).exists():
+            store(name, folder, small)

@@ -21,7 +21,7 @@ every_model = pytest.mark.parametrize("home", STORED, ids=lambda home: "/".join(
 @every_model
 def test_a_stored_model_gives_its_recorded_answers(home, small):
     recorded = json.loads((home / "answers.json").read_text())
-    answers = answers_of(eigendigits.load(home.name, home.parent), small._asdict())
+    answers = answers_of(eigendigits.load(home.name, home.parent), small)
     for key in ("label", "status", "neighbor"):
         assert answers[key] == recorded[key]
     for key in ("confidence", "pixels", "classifier"):

@@ -5,21 +5,23 @@ FROM ${BASE} AS build
 RUN python3 -m venv /opt/eigendigits
 WORKDIR /source
 COPY . .
-RUN /opt/eigendigits/bin/pip install --no-cache-dir --only-binary :all: -c constraints.txt .
+RUN /opt/eigendigits/bin/pip install --no-cache-dir --only-binary :all: -c constraints.txt '.[grpc]'
+RUN /opt/eigendigits/bin/python -m eigendigits.cli.bake /opt/eigendigits/kernels
 
 FROM ${BASE}
 # A new volume takes the owner of the folder that it covers.
 RUN useradd --uid 10001 --user-group --no-create-home --no-log-init eigendigits \
-    && install -d -o eigendigits -g eigendigits /models /data /cache
+    && install -d -o eigendigits -g eigendigits /models /corrections /data /cache
 COPY --from=build /opt/eigendigits /opt/eigendigits
-# The image holds no kernels: the first start compiles them into /cache, for the CPU that it finds.
+# Kernels that are not baked, such as the trainer's, are compiled into /cache if it is writable.
 ENV PATH=/opt/eigendigits/bin:$PATH \
     EIGENDIGITS_MODELS=/models \
+    EIGENDIGITS_KERNELS=/opt/eigendigits/kernels \
     NUMBA_CACHE_DIR=/cache
 USER 10001:10001
 WORKDIR /
-EXPOSE 8000
-HEALTHCHECK --interval=10s --timeout=5s --start-period=180s CMD ["python", "-c", \
+EXPOSE 8000 8001
+HEALTHCHECK --interval=10s --timeout=5s --start-period=60s CMD ["python", "-c", \
     "import httpx; httpx.get('http://127.0.0.1:8000/readyz', trust_env=False).raise_for_status()"]
 ENTRYPOINT ["eigendigits"]
-CMD ["serve", "--host", "0.0.0.0"]
+CMD ["serve", "--host", "0.0.0.0", "--grpc-port", "8001"]

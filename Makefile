@@ -1,11 +1,13 @@
 # Each target installs what it needs into .venv. Python 3.11 or later is all that must be there.
 PYTHON ?= python3
 VENV ?= .venv
-MNIST ?= data/mnist
+DATA ?= $(or $(EIGENDIGITS_DATA),data)
+MNIST ?= $(DATA)/mnist
 BIN := $(VENV)/bin
+INSTALLER ?= $(BIN)/pip install --disable-pip-version-check
 SOURCE := service/eigendigits
 
-.PHONY: serve install test lint bench model image-check
+.PHONY: serve install test lint bench model reader proto image-check
 
 serve: install
 	$(BIN)/eigendigits serve $(ARGS)
@@ -19,17 +21,30 @@ lint: $(VENV)/has-test $(VENV)/has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 bench: $(VENV)/has-bench $(VENV)/fresh-kernels $(VENV)-mlserver/has-mlserver
 	$(BIN)/python -m benchmarks.speed --mlserver $(VENV)-mlserver/bin/mlserver $(ARGS)
 
-# Rebuilds the bundled model.
+# Rebuilds the bundled digit model.
 model: install
 	test -d $(MNIST) || $(BIN)/eigendigits fetch mnist --out $(MNIST)
 	rm -rf build/registry
-	$(BIN)/eigendigits train $(MNIST) --name bundled --models build/registry
+	$(BIN)/eigendigits train $(MNIST) $(DATA)/swiss --name bundled --models build/registry
 	rm -rf models/digits/1
 	mv build/registry/bundled/1 models/digits/1
+
+# Rebuilds the bundled reader. A run that is cut short resumes.
+reader: install
+	rm -rf build/readers/bundled
+	$(BIN)/eigendigits train $(addprefix $(DATA)/,mnist swiss symbols) --recipe numbers \
+		--name bundled --models build/readers
+	rm -rf models/numbers/1
+	mv build/readers/bundled/1 models/numbers/1
+
+proto: $(VENV)/has-test
+	$(BIN)/python -m grpc_tools.protoc -I $(SOURCE)/api/grpc inference.proto \
+		--descriptor_set_out=$(SOURCE)/api/grpc/inference.binpb
 
 image-check:
 	deploy/check-image.sh
@@ -38,11 +53,11 @@ $(VENV)/pyvenv.cfg:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/has-%: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
-	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[$*]'
+	$(INSTALLER) --quiet -c constraints.txt -e '.[$*]'
 	touch $@
 
 # Numba recompiles a kernel when its own file changes, but not when one that it calls does.
-$(VENV)/fresh-kernels: $(wildcard $(SOURCE)/numerics/*.py $(SOURCE)/intake/*.py) | $(VENV)/pyvenv.cfg
+$(VENV)/fresh-kernels: $(shell grep -rlE --include='*.py' '@(kernel|inlined|intrinsic)' $(SOURCE)) | $(VENV)/pyvenv.cfg
 	find $(SOURCE) -name '*.nb[ci]' -delete
 	touch $@
 

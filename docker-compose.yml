@@ -17,20 +17,24 @@ x-server: &server
   restart: unless-stopped
   # The service drains for 30 seconds at most.
   stop_grace_period: 35s
-  environment: [EIGENDIGITS_MODEL, EIGENDIGITS_API_KEYS, EIGENDIGITS_CORS_ORIGINS]
-  volumes: ["models:/models", "kernels:/cache"]
+  environment:
+    - EIGENDIGITS_MODEL
+    - EIGENDIGITS_API_KEYS
+    - EIGENDIGITS_CORS_ORIGINS
+    - EIGENDIGITS_CORRECTIONS # set it to /corrections
+  volumes: ["models:/models", "corrections:/corrections", "kernels:/cache"]
 
 services:
   service:
     <<: *server
-    ports: ["${LISTEN:-127.0.0.1}:8000:8000"]
+    ports: ["${LISTEN:-127.0.0.1}:8000:8000", "${LISTEN:-127.0.0.1}:8001:8001"]
 
   trainer:
     <<: *image
     profiles: [train]
     command: [--help]
     healthcheck: { disable: true }
-    volumes: ["models:/models", "kernels:/cache", "data:/data"]
+    volumes: ["models:/models", "kernels:/cache", "corrections:/corrections", "data:/data"]
 
   replica:
     <<: *server
@@ -55,4 +59,5 @@ services:
 volumes:
   models:
   kernels:
+  corrections:
   data:

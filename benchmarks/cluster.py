@@ -1,9 +1,10 @@
 """Measures spectral clustering, for docs/clustering.md.
 
-    python benchmarks/cluster.py speed      # the whole command, against scikit-learn
-    python benchmarks/cluster.py accuracy   # five seeds on each dataset, and peak memory
-    python benchmarks/cluster.py model      # a model from ten names
-    python benchmarks/cluster.py solvers    # the power method against Lanczos
+    python -m benchmarks.cluster speed      # the whole command, against scikit-learn
+    python -m benchmarks.cluster accuracy   # five seeds on each dataset, and peak memory
+    python -m benchmarks.cluster model      # a model from ten names
+    python -m benchmarks.cluster mixtures   # how many mixed clusters get a warning
+    python -m benchmarks.cluster solvers    # the power method against Lanczos
 
 EIGENDIGITS_DATA names the folder that holds mnist/, usps/ and wild/.
 """
@@ -113,6 +114,38 @@ def model():
     print(f"{found['doubtful']:,} doubtful images left out; test error {tested['error_rate']:.2%}")
 
 
+def mixtures():
+    import warnings
+
+    import numpy as np
+
+    from eigendigits import load
+    from eigendigits.datasets import read_dataset
+    from eigendigits.datasets.dataset import from_arrays
+    from eigendigits.model.recipe import read_recipe
+    from eigendigits.training.clusters.find import find_clusters
+    from eigendigits.training.clusters.method import Method
+
+    warnings.simplefilter("ignore")
+    rng = np.random.default_rng(0)
+    for path in (MNIST, DATA / "usps" / "usps.npz", DATA / "wild"):
+        dataset, seconds, warned = read_dataset(path, "test"), [], []
+        images = load("digits@1").prepare(dataset.pictures).images
+        for count in [8, 9, 10, 10] * 4:
+            rows = rng.choice(len(images), 700, replace=False)
+            sample = from_arrays("sample", images[rows], dataset.labels[rows])
+            found = find_clusters(sample, read_recipe("quick"), Method(count))
+            for cluster in range(count):
+                digits = found.dataset.labels[found.members == cluster].astype(int)
+                seconds.append(np.sort(np.bincount(digits, minlength=10))[-2] / len(digits))
+                warned.append(cluster in found.mixed)
+        seconds, warned = np.array(seconds), np.array(warned)
+        mixed, pure = warned[seconds >= 0.2], warned[seconds < 0.1]
+        print(
+            f"{path.stem:6} mixed: {mixed.sum()} of {len(mixed)}; pure: {pure.sum()} of {len(pure)}"
+        )
+
+
 def solvers():
     import numpy as np
     from scipy.linalg import subspace_angles
@@ -124,7 +157,7 @@ def solvers():
     from eigendigits.training.clusters.find import find_clusters
     from eigendigits.training.clusters.method import Method
 
-    points = find_clusters(read_dataset(MNIST, "test"), read_recipe("default"), Method()).points
+    points = find_clusters(read_dataset(MNIST, "test"), read_recipe("quick"), Method()).points
     operator, spaces = laplacian(Method().join(points), normalised=True), []
     for solver in ("lanczos", "power"):
         start = time.perf_counter()
@@ -137,7 +170,9 @@ def solvers():
 
 
 if __name__ == "__main__":
-    measures = {measure.__name__: measure for measure in (speed, accuracy, model, solvers)}
+    measures = {
+        measure.__name__: measure for measure in (speed, accuracy, model, mixtures, solvers)
+    }
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

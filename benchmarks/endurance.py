@@ -1,7 +1,7 @@
 """Measures the service's memory and its conduct under strain, for docs/operations.md. Linux only.
 
-    python benchmarks/endurance.py                    # all of it
-    python benchmarks/endurance.py overload heaviest  # or any of: warm, promotions, million
+    python -m benchmarks.endurance                    # all of it
+    python -m benchmarks.endurance overload heaviest  # or any of: warm, promotions, million
 
 Each part starts its own server on loopback, with default limits, and keys, metrics and logs on.
 """
@@ -11,7 +11,6 @@ import asyncio
 import itertools
 import json
 import re
-import sys
 import time
 from collections import Counter
 from contextlib import asynccontextmanager
@@ -27,13 +26,11 @@ from PIL import Image
 
 import eigendigits
 from eigendigits.model.registry import Registry
-
-TESTS = Path(__file__).parent.parent / "tests"
-sys.path.insert(0, str(TESTS))
-from servers import base64_png, npy_file, picture_file, serving  # noqa: E402
+from tests.support.data import FIXTURES
+from tests.support.servers import base64_png, npy_file, picture_file, serving
 
 KEY = "endurance"
-MNIST = dict(np.load(TESTS / "fixtures" / "mnist.npz"))
+MNIST = dict(np.load(FIXTURES / "mnist.npz"))
 DIGITS = MNIST["x_test"]
 
 
@@ -177,7 +174,7 @@ async def promotions():
         many = np.concatenate([np.roll(MNIST["x_train"], n, 2) for n in (-1, 0, 1)] * 10)
         for mark in "ab":
             labels = [f"{mark}{y}" for y in MNIST["y_train"]] * 30
-            registry.store(eigendigits.train(many, labels), "mine")
+            registry.store(eigendigits.train(many, labels, recipe="quick"), "mine")
         with started(folder, workers=2) as server, server.log_file.open() as log:
             callers = [asyncio.create_task(load()) for _ in range(4)]
             await asyncio.sleep(5)

@@ -1,7 +1,7 @@
 """Measures the classical methods, on one thread.
 
-    python benchmarks/methods.py training   # time to fit, against scikit-learn
-    python benchmarks/methods.py table      # error, time and size, for docs/methods.md
+    python -m benchmarks.methods training   # time to fit, against scikit-learn
+    python -m benchmarks.methods table      # error, time and size, for docs/methods.md
 
 EIGENDIGITS_DATA names the folder that holds mnist/ and orl/.
 """
@@ -72,6 +72,7 @@ RECIPES = [
 PRESETS = [
     ("mnist", "eigendigits"),
     ("mnist", "compact"),
+    ("mnist", "quick"),
     ("mnist", "default"),
     ("orl", "eigenfaces"),
     ("orl", "fisherfaces"),

@@ -1,22 +1,19 @@
 """Times the answer to a 12-megapixel JPEG against Pillow decoding it in full, on one thread.
 
-python benchmarks/photo.py
+python -m benchmarks.photo
 """
 
 import io
 import os
-import sys
 import time
-from pathlib import Path
 from statistics import median
 
 import numpy as np
 from PIL import Image
 
 import eigendigits
-
-sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
-import pictures
+from tests.support import pictures
+from tests.support.data import FIXTURES
 
 ROUNDS = 15
 SHAPE = 3000, 4000
@@ -24,7 +21,7 @@ SHAPE = 3000, 4000
 
 def photographs():
     """Yield JPEG files of the first MNIST test digit, a 7."""
-    with np.load(Path(pictures.__file__).parent / "fixtures" / "mnist.npz") as mnist:
+    with np.load(FIXTURES / "mnist.npz") as mnist:
         seven = pictures.enlarge(mnist["x_test"][0], 8)
     rng = np.random.default_rng(0)
     corner = pictures.corner(seven, rng, SHAPE)

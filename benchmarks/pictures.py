@@ -1,27 +1,26 @@
 """Measures how a model reads pictures, and when it says that it cannot.
 
-    python benchmarks/pictures.py                  # every table of docs/pictures.md
-    python benchmarks/pictures.py wild fonts --model mine --models DIR
+    python -m benchmarks.pictures                  # every table of docs/pictures.md
+    python -m benchmarks.pictures wild fonts --model mine --models DIR
 
-EIGENDIGITS_DATA names the folder that holds mnist/, usps/ and wild/.
+EIGENDIGITS_DATA names the folder that holds mnist/, usps/, wild/ and sudoku/.
 """
 
 import argparse
+import io
 import os
 import sys
-from dataclasses import replace
+import time
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 import eigendigits
 from eigendigits.datasets import read_dataset
 from eigendigits.training.scores import calibration_error
-
-sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
-import pictures
-import samples
-from samples import Sample
+from tests.support import grids, pictures, samples
+from tests.support.samples import Sample
 
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 DIGIT_COLUMNS = "pictures", "errors", "right, %", "`ok`, %", "errors among `ok`"
@@ -45,10 +44,6 @@ def read(model, title, sample):
     return answers
 
 
-def errors(model, sample):
-    return int(np.sum(model.classify(sample.pictures).label != sample.labels))
-
-
 def test_split(path):
     dataset = read_dataset(path, "test")
     return Sample(dataset.pictures, dataset.labels)
@@ -66,6 +61,25 @@ def wild(model, data):
     read(model, "the other half", files.where(slice(1, None, 2)))
     for source in np.unique(sources):
         read(model, source, files.where(sources == source))
+
+
+def speed(model, data):
+    """Classify the wild files one by one, each ten in turn with Pillow's decoding of them."""
+    files = [file.read_bytes() for file in samples.wild(data)[0].pictures]
+    model.classify(files[::10])
+    jobs, seconds = (lambda file: Image.open(io.BytesIO(file)).load(), model.classify), [0, 0]
+    for start in range(0, len(files), 10):
+        for n, job in enumerate(jobs):
+            seconds[n] -= time.process_time()
+            for file in files[start : start + 10]:
+                job(file)
+            seconds[n] += time.process_time()
+    heading("CPU time a wild file", "Pillow decodes, ms", "classified, ms", "ratio")
+    row(
+        "one by one",
+        *(f"{1000 * s / len(files):.2f}" for s in seconds),
+        f"{seconds[1] / seconds[0]:.2f}",
+    )
 
 
 def fonts(model, _):
@@ -93,14 +107,17 @@ def kinds(model, data):
 
 def others(model, data):
     inks = written(data, 300)
-    heading("not a digit", "pictures", "not `ok`, %")
+    heading("not a digit", "pictures", "not `ok`, %", "mean confidence, %")
 
     def refuse(title, images):
-        row(title, len(images), np.mean(model.classify(images).status != "ok"))
+        answers = model.classify(images)
+        row(title, len(images), np.mean(answers.status != "ok"), np.nanmean(answers.confidence))
 
     refuse("Fashion-MNIST", test_split(FASHION).pictures)
     for name in samples.NOT_DIGITS:
         refuse(name, samples.not_digits(name, inks, 500))
+    for mark in samples.MARKS:
+        refuse(mark, samples.signed(mark, inks))
 
 
 def blanks(model, _):
@@ -110,21 +127,21 @@ def blanks(model, _):
         row(kind.__name__.replace("_", " "), len(status), np.mean(status == "blank"))
 
 
-def teaching(model, data):
-    """Teach five pictures a digit from the weakest of the sources that have more than that."""
-    files, sources = samples.wild(data)
-    large = [files.where(sources == s) for s in np.unique(sources) if np.sum(sources == s) > 50]
-    source = max(large, key=lambda sample: errors(model, sample) / len(sample.labels))
-    first = np.array([np.sum(source.labels[:n] == x) < 5 for n, x in enumerate(source.labels)])
-    unstored = replace(model, identity=replace(model.identity, name=None, version=None))
-    taught = eigendigits.teach(*source.where(first), model=unstored)
-    name = source.pictures[0].name.split("-")[0]
-    heading(f"after teaching {first.sum()} of {name}", "pictures", "errors before", "errors after")
-    for title, sample in ("its rest", source.where(~first)), ("MNIST", test_split(data / "mnist")):
-        row(title, len(sample.labels), errors(model, sample), errors(taught, sample))
+def cells(model, data):
+    """The half of the sudoku photos that was not tuned on, cut up in four plain ways."""
+    photos = grids.straightened(data, slice(1, None, 2))
+    columns = "right, %", "`blank`, %", "`ok`, %", "errors among `ok`"
+    heading("cells", "digits", *columns, "empty", "`blank`, %")
+    for side, trim in (28, 0), (28, 0.1), (50, 0), (50, 0.1):
+        sample = grids.cells(photos, side, trim)
+        answers, empty = model.classify(sample.pictures), sample.labels == grids.EMPTY
+        blank, ok = answers.status == "blank", answers.status[~empty] == "ok"
+        right = (answers.label == sample.labels)[~empty]
+        digits = len(right), right.mean(), blank[~empty].mean(), ok.mean(), np.sum(ok & ~right)
+        row(f"{side}×{side}, {trim:.0%} trimmed", *digits, empty.sum(), blank[empty].mean())
 
 
-TABLES = {t.__name__: t for t in (wild, fonts, datasets, kinds, others, blanks, teaching)}
+TABLES = {t.__name__: t for t in (wild, speed, fonts, datasets, kinds, others, blanks, cells)}
 
 
 def main():

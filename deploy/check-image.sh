@@ -55,10 +55,10 @@ buildah "${store[@]}" build --pull-never --format docker --build-arg BASE=localh
     --tag eigendigits .
 container=$(buildah "${store[@]}" from --pull-never eigendigits)
 
-step "Its own user, who cannot change the code; no compiler, HEIC library or compiled kernel"
+step "Its own user, who cannot change the code; no compiler or HEIC library"
 [[ $(inside id -un) == eigendigits ]] || fail "it runs as another user"
 found=$(inside find /opt /usr /cache -mindepth 1 \
-    '(' -writable ! -type l -o -path '*/bin/*cc' -o -name 'pillow_heif*' -o -name '*.nbc' ')')
+    '(' -writable ! -type l -o -path '*/bin/*cc' -o -name 'pillow_heif*' ')')
 [[ -z $found ]] || fail "it holds $found"
 
 step "Its command, until its health check passes"
@@ -82,6 +82,18 @@ with httpx.Client(base_url="http://127.0.0.1:8000", trust_env=False) as client:
     client.get("/page/page.js").raise_for_status()
     print(answer := client.post("/classify", json={"image": image}).json())
 assert answer["label"] == "7"'
+
+step "All of that ran on baked kernels"
+found=$(inside find /cache -name '*.nbc')
+[[ -z $found ]] || fail "it compiled $found"
+
+step "gRPC's health service"
+inside python -c '
+import grpc
+from grpc_health.v1 import health_pb2 as health, health_pb2_grpc
+channel = grpc.insecure_channel("127.0.0.1:8001", [("grpc.enable_http_proxy", 0)])
+reply = health_pb2_grpc.HealthStub(channel).Check(health.HealthCheckRequest())
+assert reply.status == reply.SERVING'
 
 step "The trainer, which writes to the registry"
 inside eigendigits train /data/mnist.npz --recipe eigendigits --name trained

@@ -27,6 +27,7 @@ spec:
           image: eigendigits:1.0.0 # as your registry names it
           ports:
             - { name: http, containerPort: 8000 }
+            - { name: grpc, containerPort: 8001 }
           env:
             - { name: EIGENDIGITS_THREADS, value: "1" }
             - name: EIGENDIGITS_API_KEYS
@@ -36,7 +37,7 @@ spec:
             requests: { cpu: "1", memory: 1536Mi }
             # A warm worker and its memory budget, with room to spare.
             limits: { memory: 1536Mi }
-          # A new pod compiles its kernels before it listens.
+          # A default model unlike the bundled ones compiles its kernels before the pod listens.
           startupProbe:
             httpGet: { path: /readyz, port: http }
             periodSeconds: 2
@@ -75,6 +76,7 @@ spec:
     app.kubernetes.io/name: eigendigits
   ports:
     - { name: http, port: 80, targetPort: http }
+    - { name: grpc, port: 8001, targetPort: grpc, appProtocol: kubernetes.io/h2c }
 ---
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler

@@ -1,20 +1,12 @@
 """Data and models that many tests share."""
 
-import gzip
-import os
-from pathlib import Path
-from typing import NamedTuple
-
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
 import eigendigits
 from eigendigits.numerics.threads import one_blas_thread
-
-ROOT = Path(__file__).parent.parent
-FIXTURES = ROOT / "tests" / "fixtures"
-DATA = Path(os.environ.get("EIGENDIGITS_DATA") or ROOT.parent / "shared" / "data").resolve()
+from tests.support.data import DATA, FIXTURES, Splits, need, read_idx_folder
 
 settings.register_profile(
     "seeded",
@@ -25,33 +17,6 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
-
-
-class Splits(NamedTuple):
-    x_train: np.ndarray
-    y_train: np.ndarray
-    x_test: np.ndarray
-    y_test: np.ndarray
-
-
-def need(present, what):
-    """Skip a test whose data or program is missing; in CI, where nothing may be, fail it."""
-    if not present:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
-    return present
-
-
-def read_idx_folder(folder):
-    def read(name, offset):
-        packed = (folder / f"{name}-ubyte.gz").read_bytes()
-        return np.frombuffer(gzip.decompress(packed), np.uint8, offset=offset).copy()
-
-    return Splits(
-        read("train-images-idx3", 16).reshape(-1, 28, 28),
-        read("train-labels-idx1", 8),
-        read("t10k-images-idx3", 16).reshape(-1, 28, 28),
-        read("t10k-labels-idx1", 8),
-    )
 
 
 @pytest.fixture(scope="session")
@@ -78,6 +43,11 @@ def bundled():
     return eigendigits.load("digits@1")
 
 
+@pytest.fixture(scope="session")
+def reader():
+    return eigendigits.load("numbers@1")
+
+
 @pytest.fixture(scope="module")
 def capped_blas():
     """BLAS as the trainer runs it, for tests that fit a part on its own."""
@@ -91,3 +61,11 @@ def registry(tmp_path, monkeypatch):
     monkeypatch.setenv("EIGENDIGITS_MODELS", str(tmp_path / "models"))
     monkeypatch.delenv("EIGENDIGITS_MODEL", raising=False)
     return tmp_path / "models"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from tests.support.browsers import chromium  # most tests run without Playwright
+
+    with chromium() as launched:
+        yield launched

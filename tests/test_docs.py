@@ -8,43 +8,55 @@ import subprocess
 import sys
 from pathlib import Path
 
+import httpx
 import pytest
-from conftest import ROOT
-from dataset_files import write_folders, write_idx
-from programs import program
-from servers import serving
 
 from eigendigits.api import ServiceSettings
-from eigendigits.api.problems import STATUS
+from eigendigits.api.http.errors import STATUS
 from eigendigits.classifiers import CLASSIFIERS
 from eigendigits.model.recipe import read_recipe
 from eigendigits.steps import STEPS
+from tests.support import lines
+from tests.support.data import ROOT
+from tests.support.dataset_files import write_folders, write_idx
+from tests.support.programs import program
+from tests.support.servers import picture_file, serving
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"(?:this as `(\S+)`:\n\n)?```(sh|python|toml|csv|json)\n(.*?)```", re.DOTALL)
 # These need a network, a container engine or the full data, or do not end. Other tests cover ours.
 NOT_RUN = re.compile(
-    r"^(docker|kubectl|prometheus|dask|pip|make|python -m benchmarks|python benchmarks)"
+    r"^(docker|kubectl|prometheus|dask|pip|make|python -m benchmarks)"
     r"|eigendigits (serve|fetch|reproduce)|--scheduler"
 )
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 @pytest.fixture(scope="module")
-def address():
-    with serving() as server:
+def corrections(tmp_path_factory):
+    return tmp_path_factory.mktemp("corrections")
+
+
+@pytest.fixture(scope="module")
+def address(corrections, small):
+    with serving(EIGENDIGITS_CORRECTIONS=corrections) as server:
+        for image, label in zip(small.x_test[:40], small.y_test, strict=False):
+            url = f"{server.url}/corrections?label={label}"
+            httpx.post(url, content=picture_file(image), timeout=120, trust_env=False)
         yield server.url.removeprefix("http://")
 
 
 @pytest.fixture
-def checkout(tmp_path, small):
+def checkout(tmp_path, small, corrections):
     """What the examples take for granted, with the small fixture standing in for MNIST."""
     shutil.copytree(ROOT / "docs", tmp_path / "docs")
     shutil.copy(ROOT / "README.md", tmp_path)
+    (tmp_path / "corrections").symlink_to(corrections)
     write_idx(tmp_path / "data" / "mnist", "train", small.x_train, small.y_train)
     write_idx(tmp_path / "data" / "mnist", "t10k", small.x_test, small.y_test)
     write_folders(tmp_path / "my-digits", 255 - small.x_test[:30], small.y_test[:30])
     write_folders(tmp_path, small.x_test, ["scans"] * len(small.x_test))
+    lines.write_numbers(tmp_path / "my-numbers", [lines.printed("12.5")], ["12.5"])
     return tmp_path
 
 

@@ -5,12 +5,12 @@ from dataclasses import astuple
 
 import numpy as np
 import pytest
-from conftest import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
 import eigendigits
+from tests.support.data import ROOT
 
 LAYERS = [
     {"cli"},
@@ -22,7 +22,7 @@ LAYERS = [
 
 
 def test_the_public_names_are_these():
-    names = "Answer Answers EigenDigitsError EigenDigitsWarning Model Reconstruction"
+    names = "Answer Answers EigenDigitsError EigenDigitsWarning Model Reader Reading Reconstruction"
     assert eigendigits.__all__ == [*names.split(), "evaluate", "load", "teach", "train"]
     assert [getattr(eigendigits, name).__name__ for name in eigendigits.__all__] == (
         eigendigits.__all__

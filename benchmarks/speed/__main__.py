@@ -7,15 +7,19 @@ import re
 import shutil
 from pathlib import Path
 
-from benchmarks.speed import in_process, over_http, training
-from benchmarks.speed.contest import Bench, read_mnist
+from benchmarks.speed import in_process, over_grpc, over_http, reading, training
+from benchmarks.speed.contest import Bench, data_folder, read_mnist
 
 PARTS = {
     "classify": in_process.classify,
     "search": in_process.search,
+    "read": reading.against_ocr,
+    "convolution": reading.convolution,
     "http": over_http.rates,
+    "grpc": over_grpc.rates,
     "load": over_http.latency_under_load,
     "start": over_http.start,
+    "default": training.default_recipe,
     "train": training.against_scikit_learn,
     "scale": training.at_ten_times_the_size,
 }
@@ -35,7 +39,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--mlserver", type=Path, required=True, help="its executable")
     options = parser.parse_args()
-    data = Path(os.environ.get("EIGENDIGITS_DATA") or "data")
+    data = data_folder()
     cnn = data / "peers" / "mnist-8.onnx"
     if not (data / "mnist").is_dir():
         parser.error("run `eigendigits fetch mnist`, or set EIGENDIGITS_DATA to a folder with it")
@@ -43,6 +47,8 @@ def main() -> None:
         parser.error(f"put the ONNX model zoo's mnist-8.onnx at {cnn}")
     if {"http", "load"}.intersection(options.only) and not shutil.which("wrk"):
         parser.error("install wrk, which makes the HTTP load")
+    if "read" in options.only and not (shutil.which("tesseract") and (data / "amounts").is_dir()):
+        parser.error(f"install tesseract, and put pictures of amounts in {data / 'amounts/test'}")
 
     bench = Bench(*read_mnist(data / "mnist"), cnn, options.mlserver.absolute(), options.rounds)
     print(hardware())

@@ -1,7 +1,9 @@
 """Runs contenders in turn, round after round, and prints what they measured."""
 
+import os
 import time
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -33,6 +35,10 @@ class Bench(NamedTuple):
         return dict(zip(contenders, map(np.array, zip(*rounds, strict=True)), strict=True))
 
 
+def data_folder() -> Path:
+    return Path(os.environ.get("EIGENDIGITS_DATA") or "data")
+
+
 def read_mnist(folder: Path) -> tuple[Split, Split]:
     train, test = (read_dataset(folder, split) for split in ("train", "test"))
     return Split(train.pictures, train.labels), Split(test.pictures, test.labels)
@@ -57,3 +63,15 @@ def show(name: str, figures: Floats, unit: str = "", note: str = "") -> None:
 
 def show_ratio(name: str, ratios: Floats, goal: str) -> None:
     show(f"→ {name}", ratios, "×", f"goal: {goal}")
+
+
+def race(
+    bench: Bench, contenders: Mapping[str, Callable[[], Any]], judge: Callable[[Any], str]
+) -> list[Floats]:
+    """Print and return each contender's µs an answer. A first run warms it up, and is judged."""
+    answers = {name: work() for name, work in contenders.items()}
+    times = bench.interleave({name: partial(seconds, work) for name, work in contenders.items()})
+    for name, given in answers.items():
+        times[name] *= 1e6 / len(given)
+        show(name, times[name], "µs", judge(given))
+    return list(times.values())

@@ -1,7 +1,6 @@
 """Classifying and searching, with no HTTP in the way."""
 
 import os
-from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -11,8 +10,8 @@ from threadpoolctl import threadpool_limits
 
 import eigendigits
 from benchmarks.speed import peers
-from benchmarks.speed.contest import Bench, heading, seconds, show, show_ratio
-from eigendigits.arrays import Array, Floats, as_rows
+from benchmarks.speed.contest import Bench, heading, race, seconds, show_ratio
+from eigendigits.arrays import Array, as_rows
 from eigendigits.numerics.search import SearchIndex
 
 
@@ -39,9 +38,9 @@ def classify(bench: Bench) -> None:
             "EigenDigits, one at a time": lambda: [model.classify(one).label for one in images],
             "CNN, one at a time": partial(in_batches, 1),
         }
-        one, two, cnn, scikit, lone, lone_cnn = _race(bench, contenders, bench.test.accuracy)
+        one, two, cnn, scikit, lone, lone_cnn = race(bench, contenders, bench.test.accuracy)
     del os.environ["EIGENDIGITS_THREADS"]
-    show_ratio("batch rate over the CNN's", cnn / one, "2")
+    show_ratio("batch rate over the CNN's", cnn / one, "3")
     show_ratio("batch rate over scikit-learn's", scikit / one, "12")
     show_ratio("one at a time, rate over the CNN's", lone_cnn / lone, "1")
     show_ratio("two threads over one", one / two, "1.7")
@@ -68,19 +67,7 @@ def search(bench: Bench) -> None:
         "Faiss IndexFlatL2, lone query": lambda: [flat.search(query, 1)[1] for query in few],
     }
     with threadpool_limits(1):
-        batch, faiss_batch, lone, faiss_lone = _race(bench, contenders, agreement)
+        batch, faiss_batch, lone, faiss_lone = race(bench, contenders, agreement)
     del os.environ["EIGENDIGITS_THREADS"]
     show_ratio("batch rate over Faiss's", faiss_batch / batch, "3")
     show_ratio("lone rate over Faiss's", faiss_lone / lone, "6")
-
-
-def _race(
-    bench: Bench, contenders: Mapping[str, Callable[[], Any]], judge: Callable[[Any], str]
-) -> list[Floats]:
-    """Print and return each contender's µs an answer. A first run warms it up, and is judged."""
-    answers = {name: work() for name, work in contenders.items()}
-    times = bench.interleave({name: partial(seconds, work) for name, work in contenders.items()})
-    for name, given in answers.items():
-        times[name] *= 1e6 / len(given)
-        show(name, times[name], "µs", judge(given))
-    return list(times.values())

@@ -3,9 +3,10 @@
 import os
 import socket
 import subprocess
+import sys
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -71,6 +72,11 @@ def running(command: list[Any], port: int, probe: str, **environment: str) -> It
             yield url
         finally:
             server.terminate()
+
+
+def ours(*options: Any, **environment: str) -> AbstractContextManager[str]:
+    command = [sys.executable, "-m", "eigendigits", "serve", "--model", "digits@1", *options]
+    return running([*command, "--port", port := free_port()], port, "/readyz", **environment)
 
 
 def _answers(client: httpx.Client, probe: str) -> bool:

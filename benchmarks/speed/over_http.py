@@ -19,7 +19,7 @@ from PIL import Image
 import eigendigits
 from benchmarks.speed import peers
 from benchmarks.speed.contest import Bench, heading, seconds, show, show_ratio
-from benchmarks.speed.load import KEY, Bodies, free_port, running, wrk
+from benchmarks.speed.load import KEY, Bodies, free_port, ours, running, wrk
 from eigendigits.arrays import Pixels
 from eigendigits.numerics.threads import one_thread
 
@@ -32,11 +32,11 @@ def rates(bench: Bench) -> None:
         folder = Path(stack.enter_context(TemporaryDirectory()))
         pipeline = folder / "pipeline.joblib"
         joblib.dump(peers.pca_and_nearest(bench.train), pipeline)
-        ours, keyed, empty, scikit, mlserver = map(
+        unkeyed, keyed, empty, scikit, mlserver = map(
             stack.enter_context,
             [
-                _ours(),
-                _ours(EIGENDIGITS_API_KEYS=KEY),
+                ours(),
+                ours(EIGENDIGITS_API_KEYS=KEY),
                 _uvicorn("empty_app"),
                 _uvicorn("scikit_learn_app", PIPELINE=str(pipeline)),
                 _mlserver(bench.mlserver, pipeline),
@@ -48,7 +48,7 @@ def rates(bench: Bench) -> None:
 
         heading("HTTP: one JSON image a request, 16 connections, requests a second")
         contenders = {
-            "EigenDigits": (f"{ours}/classify", small),
+            "EigenDigits": (f"{unkeyed}/classify", small),
             "EigenDigits, with keys": (f"{keyed}/classify", small),
             "an empty FastAPI route": (empty, None),
             "FastAPI with scikit-learn": (f"{scikit}/classify", small),
@@ -59,7 +59,7 @@ def rates(bench: Bench) -> None:
             labels = bodies and [_label(reply) for reply in bodies.replies(url, _DIFFERENT)]
             show(name, found[name][:, 0], "/s", bench.test.accuracy(labels) if labels else "")
         plain, with_keys, nothing, by_fastapi, by_mlserver = (f[:, 0] for f in found.values())
-        show_ratio("over the empty route", plain / nothing, "0.5")
+        show_ratio("over the empty route", plain / nothing, "0.65")
         show_ratio("over FastAPI with scikit-learn", plain / by_fastapi, "15")
         show_ratio("over MLServer", plain / by_mlserver, "15")
         show_ratio("with keys over without", with_keys / plain, "0.9")
@@ -68,7 +68,7 @@ def rates(bench: Bench) -> None:
         with one_thread():
             model.classify(images)
             contenders = {
-                "over HTTP": lambda: 1000 * wrk(f"{ours}/classify", batches, 2).rate,
+                "over HTTP": lambda: 1000 * wrk(f"{unkeyed}/classify", batches, 2).rate,
                 "in process": lambda: 1e5 / seconds(lambda: [*map(model.classify, thousands * 10)]),
             }
             found = bench.interleave(contenders)
@@ -80,7 +80,7 @@ def rates(bench: Bench) -> None:
 def latency_under_load(bench: Bench) -> None:
     heading("p99 on 16 connections, while 10,000-image batches and 12-megapixel JPEGs keep coming")
     images = bench.test.images
-    with TemporaryDirectory() as scratch, _ours() as url, ThreadPoolExecutor(2) as pool:
+    with TemporaryDirectory() as scratch, ours() as url, ThreadPoolExecutor(2) as pool:
         folder, route = Path(scratch), f"{url}/classify"
         heavy = [
             Bodies.saved(folder / "npy", "application/x-npy", [_npy(images)]),
@@ -115,7 +115,7 @@ def start(bench: Bench) -> None:
 
     def until_ready() -> float:
         with ExitStack() as stack:
-            return seconds(lambda: stack.enter_context(_ours()))
+            return seconds(lambda: stack.enter_context(ours()))
 
     imports = partial(subprocess.check_call, [sys.executable, "-c", "import fastapi, numpy, numba"])
     until_ready()
@@ -125,11 +125,6 @@ def start(bench: Bench) -> None:
     for name, figures in found.items():
         show(name, figures, "s")
     show_ratio("start over imports", np.divide(*found.values()), "at most 3")
-
-
-def _ours(**environment: str) -> AbstractContextManager[str]:
-    command = [sys.executable, "-m", "eigendigits", "serve", "--model", "digits@1"]
-    return running([*command, "--port", port := free_port()], port, "/readyz", **environment)
 
 
 def _uvicorn(factory: str, **environment: str) -> AbstractContextManager[str]:

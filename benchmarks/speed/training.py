@@ -28,8 +28,20 @@ class Run(NamedTuple):
     errors: float = np.nan
 
 
+def default_recipe(bench: Bench) -> None:
+    heading("Training the default recipe, with validation")
+    few = Split(bench.train.images[:200], bench.train.labels[:200])
+    contenders = {
+        f"{len(data.labels):,} images (goal: {goal})": partial(
+            _apart, _ours, data, bench.test, 1, "default"
+        )
+        for data, goal in ((bench.train, "120 s on two cores"), (few, "seconds"))
+    }
+    _runs(bench._replace(rounds=1), contenders)
+
+
 def against_scikit_learn(bench: Bench) -> None:
-    heading("Training on 60,000 images")
+    heading("Training the quick recipe on 60,000 images")
     contenders = {
         "EigenDigits, with validation": partial(_apart, _ours, bench.train, bench.test, 1),
         "scikit-learn PCA fit, 1-NN evaluation": partial(_apart, _theirs, bench.train, bench.test),
@@ -39,7 +51,7 @@ def against_scikit_learn(bench: Bench) -> None:
 
 
 def at_ten_times_the_size(bench: Bench) -> None:
-    heading("Training on 600,000 shifted copies against 60,000 images")
+    heading("Training the quick recipe on 600,000 shifted copies against 60,000 images")
     contenders = {
         f"{copies * 60_000:,} images": partial(_apart, _ours, bench.train, bench.test, copies)
         for copies in (1, 10)
@@ -63,13 +75,14 @@ def _apart(work: Callable[..., Run], *arguments: object) -> Run:
         return process.submit(work, *arguments).result()
 
 
-def _ours(train: Split, test: Split, copies: int) -> Run:
-    eigendigits.train(*train, per_class=20)  # loads the kernels, as importing does for the peer
+def _ours(train: Split, test: Split, copies: int, recipe: str = "quick") -> Run:
+    fit = partial(eigendigits.train, recipe=recipe)
+    fit(*train, per_class=20)  # loads the kernels, as importing does for the peer
     images = np.empty((copies, *train.images.shape), np.uint8)
     for copy, shift in zip(images, _SHIFTS, strict=False):
         copy[:] = np.roll(train.images, shift, (1, 2))
     data, models = (images.reshape(-1, 28, 28), np.tile(train.labels, copies)), []
-    took, peak = seconds(lambda: models.append(eigendigits.train(*data))), _peak_mb()
+    took, peak = seconds(lambda: models.append(fit(*data))), _peak_mb()
     held = images.nbytes + sum(array.nbytes for array in models[0].recipe.arrays().values())
     errors = np.sum(models[0].classify(test.images).label != test.labels)
     with one_thread():

@@ -8,6 +8,8 @@ from eigendigits.errors import EigenDigitsError, EigenDigitsWarning
 if TYPE_CHECKING:
     from eigendigits.model.answers import Answer, Answers, Reconstruction
     from eigendigits.model.fitted import Model
+    from eigendigits.model.reader import Reader
+    from eigendigits.model.readings import Reading
     from eigendigits.model.registry import load
     from eigendigits.training.evaluate import evaluate
     from eigendigits.training.teach import teach
@@ -19,6 +21,8 @@ __all__ = [
     "EigenDigitsError",
     "EigenDigitsWarning",
     "Model",
+    "Reader",
+    "Reading",
     "Reconstruction",
     "evaluate",
     "load",
@@ -31,6 +35,8 @@ _HOMES = {
     "Answer": "model.answers",
     "Answers": "model.answers",
     "Model": "model.fitted",
+    "Reader": "model.reader",
+    "Reading": "model.readings",
     "Reconstruction": "model.answers",
     "evaluate": "training.evaluate",
     "load": "model.registry",

@@ -21,6 +21,12 @@ def as_rows(batch: Array) -> Floats:
     return np.ascontiguousarray(batch, np.float32).reshape(len(batch), -1)
 
 
+def objects_as_list(source: Any) -> Any:
+    """Turn a pandas column or NumPy array of paths, or of other objects, into a list."""
+    holds_objects = getattr(getattr(source, "dtype", None), "kind", None) in ("O", "U", "T")
+    return source.tolist() if holds_objects and source.ndim == 1 else source
+
+
 def quantise(values: Floats, step: Floats) -> NDArray[np.int8]:
     """Return the nearest multiples of `step`, as int8 counts."""
     counts = values / step

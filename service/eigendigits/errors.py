@@ -1,5 +1,6 @@
 """The one exception tree. Each message names the cause and, where there is one, the cure."""
 
+from importlib.util import find_spec
 from typing import ClassVar, Self
 
 
@@ -83,5 +84,21 @@ class DatasetError(EigenDigitsError):
     code = "bad_dataset"
 
 
+class OutputError(EigenDigitsError):
+    """A file that could not be written."""
+
+    code = "output_error"
+
+
+class MissingExtraError(EigenDigitsError, ImportError):
+    """An optional package that is not installed."""
+
+
 class EigenDigitsWarning(UserWarning):
     """The work was done, but not quite as asked."""
+
+
+def require_extra(module: str, extra: str, need: str) -> None:
+    """Name the extra that brings a module, if that is missing."""
+    if find_spec(module) is None:
+        raise MissingExtraError(f"{need}; install it with: pip install 'eigendigits[{extra}]'")

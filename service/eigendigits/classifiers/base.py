@@ -8,10 +8,11 @@ import numpy as np
 from numpy.random import Generator
 
 from eigendigits.arrays import Array, Bools, Floats, Ints
-from eigendigits.numerics.lanes import to_panels
+from eigendigits.estimator import Estimator, learned
+from eigendigits.numerics.calls import Call, in_fixed_arrays
 from eigendigits.numerics.products import squared_distances, squared_norms
 from eigendigits.numerics.search import SearchIndex
-from eigendigits.parts import Part, learned
+from eigendigits.numerics.simd import to_panels
 
 
 class Verdict(NamedTuple):
@@ -22,7 +23,7 @@ class Verdict(NamedTuple):
     tied: Bools | None = None
 
 
-class Classifier(Part):
+class Classifier(Estimator):
     """Scores classes, numbered from 0, and keeps the prototypes that it shows as neighbours."""
 
     prototypes: Array = learned()
@@ -35,9 +36,19 @@ class Classifier(Part):
     def fit(self, features: Floats, labels: Ints, rng: Generator) -> Self:
         """Return a copy fitted to training data in which every class occurs."""
 
+    def fit_augmented(
+        self, features: Floats, labels: Ints, real: int, generated: int, rng: Generator
+    ) -> Self:
+        """Like `fit`, for so many real rows, then generated ones, then distorted copies of both."""
+        return self.fit(features, labels, rng)
+
     @abstractmethod
     def judge(self, features: Floats) -> Verdict:
         """Score every class for each row of features."""
+
+    def run(self, features: Floats, call: Call) -> Verdict:
+        """Like `judge`, in calls that can be replayed. Kernels are best given to `call` itself."""
+        return Verdict(*in_fixed_arrays(call, lambda: self.judge(features)))
 
     def nearest(self, features: Floats, count: int) -> tuple[Ints, Floats]:
         """Return the nearest prototypes and their distances, in order."""

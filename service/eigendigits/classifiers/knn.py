@@ -11,9 +11,9 @@ from eigendigits.arrays import Floats, Ints, as_rows
 from eigendigits.classifiers.base import Classifier, Verdict, closeness
 from eigendigits.classifiers.scores import led_by
 from eigendigits.numerics import minkowski
-from eigendigits.numerics.lanes import to_panels
 from eigendigits.numerics.products import squared_norms, unit_rows
 from eigendigits.numerics.search import SearchIndex
+from eigendigits.numerics.simd import to_panels
 
 _WITNESSES = 8  # neighbours past the k voters, which show how near the other classes come
 

@@ -7,21 +7,21 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from eigendigits.arrays import Floats, Ints, quantise
-from eigendigits.classifiers.base import Classifier, Verdict
-from eigendigits.numerics.codes import scan
+from eigendigits.arrays import Floats, Ints
+from eigendigits.classifiers.base import Verdict
+from eigendigits.classifiers.coded import Coded
+from eigendigits.estimator import learned
 from eigendigits.numerics.kmeans import kmeans_by_class
-from eigendigits.numerics.lanes import to_panels
 from eigendigits.numerics.local_vote import similarity, vote
 from eigendigits.numerics.products import squared_distances, squared_norms
-from eigendigits.numerics.threads import map_rows, map_threads, spans
-from eigendigits.parts import learned
+from eigendigits.numerics.simd import to_panels
+from eigendigits.numerics.threads import map_threads, spans
 
 _MOST_CENTRES = 4096  # their votes come from a square matrix of this side
 _MOST_SEARCHED = 24_000  # prototypes a query, so that more training data does not slow it down
 
 
-class LocalVote(Classifier):
+class LocalVote(Coded):
     """Every training image is a prototype, stored as int8 and filed under its k-means centre.
 
     The centres vote first, with weights fitted in training. If one class leads clearly and owns the
@@ -47,26 +47,22 @@ class LocalVote(Classifier):
     """(classes, centres): what likeness to each centre adds to each class's score."""
     starts: Ints = learned()
     """Where each centre's prototypes begin. After the last come the taught ones."""
-    step: Floats = learned()
-    """What one unit of the int8 prototypes is worth."""
     variance: Floats = learned()
 
     def fit(self, features: Floats, labels: Ints, rng: Generator) -> Self:
         each = min(self.centres_per_class, max(1, _MOST_CENTRES // (int(labels.max()) + 1)))
         centres, owners, cells = kmeans_by_class(features, labels, each, rng)
         order = np.argsort(cells, kind="stable")
-        step = np.asarray(max(features.max(), -features.min(), 1e-6) / 127, np.float32)
         mean = features.mean(axis=0, dtype=np.float64)
         variance = max(float(squared_norms(features).mean(dtype=np.float64) - mean @ mean), 1e-12)
-        return self._keeping(
-            map_rows(lambda rows: quantise(features[rows], step), order, 4096),
-            labels[order],
+        return self._coding(
+            features,
+            labels,
             order,
             centres=centres,
             centre_labels=owners.astype(np.int32),
             centre_votes=_fit_votes(features, labels, centres, self.gamma / variance),
             starts=np.searchsorted(cells[order], np.arange(len(centres) + 1)),
-            step=step,
             variance=variance,
         )
 
@@ -84,29 +80,17 @@ class LocalVote(Classifier):
             (float(self.step), self.gamma / float(self.variance), self.ridge, self.lead),
         )
 
-    def nearest(self, features: Floats, count: int) -> tuple[Ints, Floats]:
-        found = np.zeros((len(features), min(count, len(self.labels))), np.int64)
-        squared = np.full(found.shape, np.inf, np.float32)
-        for query, rows, distances in zip(features / self.step, found, squared, strict=True):
-            scan(query, self.prototypes, rows, distances)
-        return found, np.sqrt(squared) * self.step
-
-    def points(self) -> Floats:
-        return self.prototypes * self.step
-
     def teach(self, features: Floats, labels: Ints) -> Self:
         """Each example also becomes a centre, which vetoes an early answer of another class."""
-        codes = quantise(features, self.step)
-        taught = super().teach(codes, labels)  # type: ignore[arg-type]
-        # A picture that is known already, under whichever label, takes the latest.
-        latest = dict(zip(map(bytes, codes), labels, strict=True))
-        known = zip(map(bytes, taught.prototypes), taught.labels, strict=True)
         new_classes = max(0, int(labels.max()) + 1 - len(self.centre_votes))
-        return taught.having(
-            labels=np.array([latest.get(code, label) for code, label in known], np.int32),
-            centres=np.concatenate([self.centres, features]),
-            centre_labels=np.append(self.centre_labels, labels).astype(np.int32),
-            centre_votes=np.pad(self.centre_votes, ((0, new_classes), (0, len(labels)))),
+        return (
+            super()
+            .teach(features, labels)
+            .having(
+                centres=np.concatenate([self.centres, features]),
+                centre_labels=np.append(self.centre_labels, labels).astype(np.int32),
+                centre_votes=np.pad(self.centre_votes, ((0, new_classes), (0, len(labels)))),
+            )
         )
 
 

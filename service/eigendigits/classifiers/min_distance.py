@@ -10,11 +10,11 @@ from pydantic import Field, model_validator
 from eigendigits.arrays import Floats, Ints
 from eigendigits.classifiers.nearest_centre import NearestCentre
 from eigendigits.errors import RecipeError
+from eigendigits.estimator import learned
 from eigendigits.numerics.kmeans import kmeans_by_class
-from eigendigits.numerics.lanes import to_panels
 from eigendigits.numerics.products import project, squared_distances, squared_norms
 from eigendigits.numerics.scatter import class_scatters, whitening
-from eigendigits.parts import learned
+from eigendigits.numerics.simd import to_panels
 
 _MOST_COVARIANCE_ENTRIES = 100_000_000
 

@@ -10,11 +10,11 @@ from pydantic import Field
 from eigendigits.arrays import Floats, Ints
 from eigendigits.classifiers.base import Classifier, Verdict
 from eigendigits.errors import RecipeError
+from eigendigits.estimator import learned
 from eigendigits.numerics import network
-from eigendigits.numerics.lanes import to_panels
 from eigendigits.numerics.products import multiply, squared_norms
 from eigendigits.numerics.scatter import class_means
-from eigendigits.parts import learned
+from eigendigits.numerics.simd import to_panels
 
 
 class Perceptron(Classifier):

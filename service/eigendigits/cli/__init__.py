@@ -3,15 +3,19 @@
 import os
 import sys
 import warnings
+from typing import Annotated
 
 import typer
 
 from eigendigits.cli import models
+from eigendigits.cli.audit import audit
 from eigendigits.cli.classify import classify
 from eigendigits.cli.cluster import cluster
 from eigendigits.cli.evaluate import evaluate
 from eigendigits.cli.fetch import fetch
-from eigendigits.cli.output import complain, show_warning
+from eigendigits.cli.options import Command
+from eigendigits.cli.output import complain, say, show_warning
+from eigendigits.cli.read import read
 from eigendigits.cli.reproduce import reproduce
 from eigendigits.cli.serve import serve
 from eigendigits.cli.teach import teach
@@ -26,9 +30,40 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (serve, train, evaluate, classify, teach, cluster, tune, reproduce, fetch):
+for command in (
+    serve,
+    train,
+    evaluate,
+    audit,
+    classify,
+    read,
+    teach,
+    cluster,
+    tune,
+    reproduce,
+    fetch,
+):
     app.command()(command)
 app.add_typer(models.app, name="models")
+for registered in (*app.registered_commands, *models.app.registered_commands):
+    registered.cls = Command
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"eigendigits {version('eigendigits')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version, and end.")
+    ] = False,
+) -> None:
+    """Hold the options that come before a command."""
 
 
 def main(arguments: list[str] | None = None) -> None:

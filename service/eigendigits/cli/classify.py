@@ -7,9 +7,9 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from eigendigits.cli.options import AsJson, Limit, ModelName, Models, SplitName
+from eigendigits.cli.options import AsJson, Limit, ModelName, Models, SkipUnreadable, SplitName
 from eigendigits.cli.output import complain, print_json, print_table, progress_bars, say
-from eigendigits.errors import BadValueError
+from eigendigits.outputs import check_output
 
 _COLUMNS = ["source", "label", "confidence", "status", "error"]
 
@@ -21,34 +21,38 @@ def classify(
     output: Annotated[Path | None, Option(metavar="FILE.csv", help="Write a table.")] = None,
     limit: Limit = None,
     split: SplitName = None,
+    skip_unreadable: SkipUnreadable = False,
     models: Models = None,
     as_json: AsJson = False,
 ) -> None:
     """Read pictures. One that cannot be read is reported, and makes the exit status 2."""
+    from eigendigits.datasets import input_files
     from eigendigits.datasets.spreadsheet import write_rows
-    from eigendigits.model.registry import load
+    from eigendigits.model.fitted import Model
+    from eigendigits.model.registry import expect, load_any
     from eigendigits.training.batch import classify_paths
 
-    if output and output.resolve() in [path.resolve() for path in paths]:
-        raise BadValueError(f"--output would overwrite the input {output}; name another file")
-    reader = load(model, models)
+    if output:
+        check_output(output, "csv", input_files(*paths))
+    classifier = expect(Model, load_any(model, models))
     results: list[dict[str, Any]] = []
     with progress_bars():
-        for source, answer in classify_paths(reader, paths, labels, limit, split):
+        for source, answer in classify_paths(classifier, paths, labels, limit, split):
             fields = (source, answer.label, answer.confidence, answer.status)
             results.append(dict(zip(_COLUMNS, fields, strict=False)))
             if answer.error:
                 results[-1]["error"] = str(answer.error)
-                complain("error", answer.error)
+                complain("warning" if skip_unreadable else "error", answer.error)
     rows = [[result.get(column) for column in _COLUMNS] for result in results]
     if output:
         write_rows(output, _COLUMNS, rows)
     if as_json:
-        print_json({"results": results, "model": asdict(reader.identity)})
+        print_json({"results": results, "model": asdict(classifier.identity)})
     elif output:
         say(f"Wrote {len(rows):,} rows to {output}.")
     else:
         shown = [(s, label, c and f"{c:.4f}", status) for s, label, c, status, _ in rows]
         print_table(_COLUMNS[:4], shown, left=4)
-    if any("error" in result for result in results):
+    failed = sum("error" in result for result in results)
+    if failed == len(results) or (failed and not skip_unreadable):
         raise typer.Exit(2)

@@ -1,5 +1,7 @@
 """eigendigits cluster"""
 
+import os
+import re
 import shlex
 import time
 from pathlib import Path
@@ -7,7 +9,15 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from eigendigits.cli.options import AsJson, Limit, Models, RecipeName, Seed, SplitName
+from eigendigits.cli.options import (
+    AsJson,
+    Limit,
+    Models,
+    RecipeName,
+    Seed,
+    SkipUnreadable,
+    SplitName,
+)
 from eigendigits.cli.output import percent, print_json, print_table, progress_bars, say
 
 
@@ -21,7 +31,7 @@ def cluster(
         Path | None,
         Option(metavar="DIR", help="Write a page of the clusters, and names to fill in."),
     ] = None,
-    recipe: RecipeName = "default",
+    recipe: RecipeName = "quick",
     graph: Annotated[
         Literal["neighbors", "epsilon", "gaussian"], Option(help="Which images are joined.")
     ] = "neighbors",
@@ -42,6 +52,7 @@ def cluster(
     limit: Limit = None,
     split: SplitName = None,
     seed: Seed = 0,
+    skip_unreadable: SkipUnreadable = False,
     models: Models = None,
     as_json: AsJson = False,
 ) -> None:
@@ -55,13 +66,15 @@ def cluster(
     start = time.perf_counter()
     method = Method(clusters, graph, neighbors, epsilon, sigma, laplacian, solver)
     plan = read_recipe(recipe)
-    dataset = read_dataset(data, "test", split, plan.image.size).first(limit)
     if out:
-        folder.make_room(out)
+        folder.check_replaceable(out)
+    dataset = read_dataset(data, "test", split, plan.image.size, limit)
     with progress_bars():
-        found = find_clusters(dataset, plan, method, seed)
+        found = find_clusters(dataset, plan, method, seed, skip_unreadable)
     if out:
-        folder.write_folder(out, found, dataset, split or "test", limit)
+        folder.write_folder(
+            out, found, dataset, split or "test", limit, _next_command(data, out, recipe, models)
+        )
     summary = found.summary() | {"seconds": time.perf_counter() - start}
     if as_json:
         return print_json(summary)
@@ -69,8 +82,31 @@ def cluster(
     if out:
         say()
         say(f"Look at {out / folder.PAGE}, fill in {out / folder.NAMES}, then run:")
-        say("  " + shlex.join(["eigendigits", "train", str(data), "--from-clusters", str(out)]))
+        say("  " + _next_command(data, out, recipe, models))
     return None
+
+
+def _next_command(data: Path, out: Path, recipe: str, models: Path | None) -> str:
+    """Return the command that trains on the names, with paths from the working folder."""
+
+    def relative(path: Path | str) -> str:
+        return re.sub("^-", "./-", os.path.relpath(Path(path).resolve()))
+
+    # Under its own name, the model does not wait behind the bundled one for promotion.
+    stem = "-".join(re.findall("[a-z0-9]+", data.resolve().stem.lower()))[:40]
+    name = f"{stem or 'my'}-clusters"
+    words = [
+        "eigendigits",
+        "train",
+        relative(data),
+        "--from-clusters",
+        relative(out),
+        "--name",
+        name,
+    ]
+    if recipe not in ("default", "quick"):
+        words += ["--recipe", relative(recipe) if Path(recipe).is_file() else recipe]
+    return shlex.join(words + (["--models", relative(models)] if models else []))
 
 
 def _print(summary: dict[str, Any]) -> None:
@@ -85,5 +121,9 @@ def _print(summary: dict[str, Any]) -> None:
         )
     say()
     print_table(
-        ["cluster", "images"], ((n, f"{size:,}") for n, size in enumerate(summary["sizes"]))
+        ["cluster", "images", ""],
+        (
+            (n, f"{size:,}", "looks mixed" * (n in summary["mixed"]))
+            for n, size in enumerate(summary["sizes"])
+        ),
     )

@@ -6,8 +6,24 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from eigendigits.cli.options import AsJson, Data, Limit, ModelName, Models, SplitName
+from eigendigits.cli.options import (
+    AsJson,
+    Data,
+    Format,
+    Limit,
+    ModelName,
+    Models,
+    SkipUnreadable,
+    SplitName,
+)
 from eigendigits.cli.output import percent, print_json, print_table, progress_bars, say
+from eigendigits.cli.results import (
+    check_results,
+    print_acceptance,
+    print_comparison,
+    say_written,
+    written,
+)
 from eigendigits.errors import BadValueError
 
 _WIDEST_MATRIX = 26
@@ -16,6 +32,16 @@ _WIDEST_MATRIX = 26
 def evaluate(
     data: Data,
     model: ModelName = None,
+    against: Annotated[
+        str | None,
+        Option(
+            metavar="NAME[@VERSION]", help="List what the model mends and breaks of this one's."
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None, Option(metavar="FILE.csv", help="Write every answer beside its label.")
+    ] = None,
+    format: Format = None,
     limit: Limit = None,
     split: SplitName = None,
     report: Annotated[
@@ -25,36 +51,50 @@ def evaluate(
         str | None,
         Option(metavar="ROW,COLUMN", help="Whose covariance the page shows. [default: middle]"),
     ] = None,
+    skip_unreadable: SkipUnreadable = False,
     models: Models = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure a model on labelled data."""
-    from eigendigits.model.registry import load
+    from eigendigits.model.fitted import Model
+    from eigendigits.model.registry import expect, load_any
     from eigendigits.training.evaluate import evaluate as measure
+    from eigendigits.training.outcomes import write_answers
     from eigendigits.training.reports.evaluation import write_report
-    from eigendigits.training.reports.page import check_destination, require_matplotlib
+    from eigendigits.training.reports.page import require_matplotlib
 
-    reader = load(model, models)
+    reader = load_any(model, models)
     if pixel and not report:
         raise BadValueError("--pixel chooses what a report shows; add --report FILE.html")
-    chosen = _place(pixel, *reader.size) if pixel else None
+    chosen = _parse_pixel(pixel, *expect(Model, reader).size) if pixel else None
     if report:
         require_matplotlib()
-        check_destination(report)
+    check_results(data, output, report)
     with progress_bars():
-        evaluation = measure(data, model=reader, limit=limit, split=split)
+        evaluation = measure(
+            data,
+            model=reader,
+            models=models,
+            against=against,
+            format=format,
+            limit=limit,
+            split=split,
+            skip_unreadable=skip_unreadable,
+        )
         if report:
             write_report(evaluation, report, chosen)
+    if output:
+        write_answers(output, evaluation.outcomes, evaluation.comparison)
     if as_json:
-        print_json(evaluation.summary() | ({"report": str(report)} if report else {}))
+        print_json(evaluation.summary() | written(output, report))
         return
     _print(evaluation.summary())
-    if report:
-        say()
-        say(f"Wrote {report}.")
+    if evaluation.comparison:
+        print_comparison(evaluation.comparison)
+    say_written(output, report)
 
 
-def _place(pixel: str, height: int, width: int) -> tuple[int, int]:
+def _parse_pixel(pixel: str, height: int, width: int) -> tuple[int, int]:
     found = re.fullmatch(r" *([0-9]{1,4}) *, *([0-9]{1,4}) *", pixel)
     if not found or int(found[1]) >= height or int(found[2]) >= width:
         raise BadValueError(
@@ -71,7 +111,10 @@ def _print(summary: dict[str, Any]) -> None:
         f"{percent(summary['calibration_error'])}, "
         f"{summary['seconds'] / total * 1e6:.1f} µs an image"
     )
-    for title in ("class", "status"):
+    is_reader = "classes" not in summary
+    if is_reader:
+        say(f"character error {percent(summary['character_error_rate'])}")
+    for title in ("status",) if is_reader else ("class", "status"):
         say()
         print_table(
             [title, "images", "errors", "error"],
@@ -81,13 +124,9 @@ def _print(summary: dict[str, Any]) -> None:
             ],
         )
     say()
-    print_table(
-        ["most confident", "errors", "error"],
-        [
-            (f"{c['coverage']:.0%}", c["errors"], percent(c["error_rate"]))
-            for c in summary["coverage"]
-        ],
-    )
+    print_acceptance(summary["acceptance"], total)
+    if is_reader:
+        return None
     say()
     classes, confusion = summary["classes"], summary["confusion"]
     if len(classes) <= _WIDEST_MATRIX:

@@ -10,10 +10,10 @@ from eigendigits.cli.output import complain, percent, print_json, print_table, s
 from eigendigits.errors import ArtifactError, BadValueError
 
 if TYPE_CHECKING:
-    from eigendigits.model.fitted import Model
+    from eigendigits.model.artifact import AnyModel
     from eigendigits.model.registry import Registry
 
-app = typer.Typer(help="Look after the registry.", no_args_is_help=True)
+app = typer.Typer(help="Manage the registry.", no_args_is_help=True)
 
 Reference = Annotated[str | None, Argument(metavar="[NAME[@VERSION]]")]
 Pinned = Annotated[str, Argument(metavar="NAME@VERSION")]
@@ -23,7 +23,7 @@ Pinned = Annotated[str, Argument(metavar="NAME@VERSION")]
 def list_versions(models: Models = None, as_json: AsJson = False) -> None:
     """List every version; * marks the current ones."""
     registry = _registry(models)
-    listed = [_facts_or_fault(registry, *pair) for pair in _every_version(registry)]
+    listed = [_facts_or_error(registry, *pair) for pair in _every_version(registry)]
     if as_json:
         print_json({"models": listed})
     else:
@@ -32,7 +32,7 @@ def list_versions(models: Models = None, as_json: AsJson = False) -> None:
 
 @app.command()
 def show(reference: Reference = None, models: Models = None, as_json: AsJson = False) -> None:
-    """Show a version's making, and its recipe as TOML."""
+    """Show how a version was made, and its recipe as TOML."""
     import tomli_w
 
     registry = _registry(models)
@@ -46,7 +46,12 @@ def show(reference: Reference = None, models: Models = None, as_json: AsJson = F
     say(f"# classes     {', '.join(manifest.classes)}")
     data, validation = manifest.data, manifest.validation
     say(f"# images      {data.count:,}, of them {data.taught} taught; {data.generated:,} generated")
-    say(f"# validation  error {percent(validation.error_rate)} ({validation.method})")
+    say(f"# validation  error {_validation_error(facts)} ({validation.method})")
+    if new := validation.new_writers:
+        say(
+            f"# new writers {new.errors:,} errors in {new.held_out:,} pictures; "
+            f"{new.ok:,} ok, of them {new.errors_among_ok:,} wrong"
+        )
     if manifest.parent:
         say(f"# parent      {manifest.parent.name}@{manifest.parent.version}")
     return print("\n" + tomli_w.dumps(manifest.recipe), end="")
@@ -126,20 +131,24 @@ def rollback(
 
 def version_facts(registry: "Registry", name: str, version: int) -> dict[str, Any]:
     manifest, folder = registry.manifest(name, version), registry.folder(name, version)
+    inherited = (
+        bool(manifest.parent) and manifest.kind != "reader"
+    )  # a reader's lesson is validated
     return {
         "name": name,
         "version": version,
         "digest": manifest.digest,
+        "kind": manifest.kind,
         "current": registry.current(name) == version,
         "created": manifest.created.isoformat(),
         "classes": manifest.classes,
         "training_images": manifest.data.count,
-        "validation": manifest.validation.model_dump(),
+        "validation": manifest.validation.model_dump() | {"inherited": inherited},
         "bytes": sum(file.stat().st_size for file in folder.iterdir()),
     }
 
 
-def announce(registry: "Registry", model: "Model") -> None:
+def announce(registry: "Registry", model: "AnyModel") -> None:
     """Say whether a new version is being served, and if not, how it will be."""
     if registry.current(str(model.name)) == model.version:
         say(f"{model.identity} is current.")
@@ -173,7 +182,7 @@ def _pinned(reference: str) -> tuple[str, int]:
     return name, version
 
 
-def _facts_or_fault(registry: "Registry", name: str, version: int) -> dict[str, Any]:
+def _facts_or_error(registry: "Registry", name: str, version: int) -> dict[str, Any]:
     try:
         return version_facts(registry, name, version)
     except ArtifactError as error:
@@ -181,8 +190,14 @@ def _facts_or_fault(registry: "Registry", name: str, version: int) -> dict[str, 
         return {"name": name, "version": version, "error": str(error)}
 
 
+def _validation_error(facts: dict[str, Any]) -> str:
+    """A taught version is not validated again, and shows its parent's figure."""
+    validation = facts["validation"]
+    return percent(validation["error_rate"]) + (" inherited" if validation["inherited"] else "")
+
+
 def _print_change(registry: "Registry", name: str, before: int, as_json: bool) -> None:
-    previous = _facts_or_fault(registry, name, before)
+    previous = _facts_or_error(registry, name, before)
     current = version_facts(registry, name, registry.current(name))
     if as_json:
         return print_json(current | {"previous": previous})
@@ -201,7 +216,7 @@ def _print_versions(listed: list[dict[str, Any]]) -> None:
             facts["created"][:10],
             f"{facts['training_images']:,}",
             len(facts["classes"]),
-            percent(facts["validation"]["error_rate"]),
+            _validation_error(facts),
             f"{facts['bytes'] / 1e6:.1f}",
         ]
 

@@ -1,13 +1,38 @@
 """Arguments and options that several commands share."""
 
+from copy import copy
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
+from typer.core import TyperCommand, TyperOption
+
+from eigendigits.errors import BadValueError
+
+
+class Command(TyperCommand):
+    """Refuses two values for an option that takes one, of which Typer would keep the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        collector = copy(self)
+        collector.params = [copy(param) for param in self.params]
+        options = (param for param in collector.params if isinstance(param, TyperOption))
+        single = [option for option in options if not (option.multiple or option.is_flag)]
+        for option in single:
+            option.multiple = True
+        given, _, _ = collector.make_parser(ctx).parse_args(list(args))
+        for option in single:
+            if len(values := dict.fromkeys(given.get(str(option.name), ()))) > 1:
+                raise BadValueError(
+                    f"{option.opts[0]} is given more than once ({', '.join(values)}); "
+                    "it takes one value"
+                )
+        return super().parse_args(ctx, args)
+
 
 Data = Annotated[
     Path,
-    Argument(metavar="DATA", help="A folder of IDX files or of class subfolders, a CSV or an NPZ."),
+    Argument(metavar="DATA", help="A folder or zip of class subfolders; IDX, CSV, Parquet or NPZ."),
 ]
 Models = Annotated[
     Path | None,
@@ -16,6 +41,14 @@ Models = Annotated[
 ModelName = Annotated[
     str | None,
     Option("--model", metavar="NAME[@VERSION]", help="[default: EIGENDIGITS_MODEL, digits]"),
+]
+Format = Annotated[
+    str | None,
+    Option(
+        "--format",
+        metavar="FORMAT",
+        help="Of a reader's texts: digits, number, or a mask such as 99/99.",
+    ),
 ]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON document.")]
 RecipeName = Annotated[
@@ -28,7 +61,16 @@ PerClass = Annotated[
     int | None, Option("--per-class", min=1, metavar="N", help="Take the first N of each class.")
 ]
 Limit = Annotated[
-    int | None, Option("--limit", min=1, metavar="N", help="Take the first N images.")
+    int | None,
+    Option(
+        "--limit",
+        min=1,
+        metavar="N",
+        help="Take N images: the first, or of each subfolder in turn.",
+    ),
 ]
 Seed = Annotated[int, Option("--seed", min=0, metavar="N", help="Seeds every random choice.")]
+SkipUnreadable = Annotated[
+    bool, Option("--skip-unreadable", help="Name the pictures that cannot be read, and go on.")
+]
 Promote = Annotated[bool, Option("--promote", help="Make the new version current.")]

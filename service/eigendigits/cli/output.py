@@ -5,12 +5,13 @@ import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import asdict
 from typing import Any
 
 from eigendigits.progress import listener
 
 
-def harmless(text: object) -> str:
+def escape_controls(text: object) -> str:
     """Spell out the control characters of a label or file name, which a terminal would obey."""
     return "".join(
         ascii(mark)[1:-1] if unicodedata.category(mark) in ("Cc", "Cs", "Zl", "Zp") else mark
@@ -19,11 +20,11 @@ def harmless(text: object) -> str:
 
 
 def say(line: object = "") -> None:
-    print(harmless(line))
+    print(escape_controls(line))
 
 
 def complain(kind: str, message: object) -> None:
-    print(f"{kind}: {harmless(message)}", file=sys.stderr)
+    print(f"{kind}: {escape_controls(message)}", file=sys.stderr)
 
 
 def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
@@ -31,12 +32,14 @@ def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 
 def print_json(document: object) -> None:
-    print(json.dumps(document, indent=2, allow_nan=False))
+    print(json.dumps(document, indent=2, allow_nan=False, default=asdict))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], left: int = 1) -> None:
     """Print aligned columns, the first `left` of them flush left. Nothing is cut or wrapped."""
-    lines = [[harmless("-" if cell is None else cell) for cell in row] for row in [header, *rows]]
+    lines = [
+        [escape_controls("-" if cell is None else cell) for cell in row] for row in [header, *rows]
+    ]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         cells = enumerate(zip(line, widths, strict=True))

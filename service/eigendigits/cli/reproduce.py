@@ -1,15 +1,20 @@
 """eigendigits reproduce"""
 
-from eigendigits.cli.options import AsJson, Data, Models
+from eigendigits.cli.options import AsJson, Data, Models, SkipUnreadable
 from eigendigits.cli.output import percent, print_json, print_table, progress_bars, say
 
 
-def reproduce(data: Data, models: Models = None, as_json: AsJson = False) -> None:
+def reproduce(
+    data: Data,
+    skip_unreadable: SkipUnreadable = False,
+    models: Models = None,
+    as_json: AsJson = False,
+) -> None:
     """Print published figures for MNIST or ORL beside ours. No model is stored."""
     from eigendigits.training.reproduce import reproduce as repeat
 
     with progress_bars():
-        dataset, experiments = repeat(data)
+        dataset, experiments = repeat(data, skip_unreadable)
     if as_json:
         print_json({"dataset": dataset, "experiments": [e._asdict() for e in experiments]})
         return

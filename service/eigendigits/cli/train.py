@@ -9,11 +9,13 @@ from typer import Argument, Option
 from eigendigits.cli.models import announce, version_facts
 from eigendigits.cli.options import (
     AsJson,
+    Format,
     Models,
     PerClass,
     Promote,
     RecipeName,
     Seed,
+    SkipUnreadable,
     SplitName,
 )
 from eigendigits.cli.output import complain, percent, print_json, progress_bars, say
@@ -26,7 +28,10 @@ if TYPE_CHECKING:
 def train(
     data: Annotated[list[Path], Argument(metavar="DATA...", help="One or more datasets.")],
     recipe: RecipeName = "default",
-    name: Annotated[str, Option(help="The model's name.")] = "digits",
+    name: Annotated[
+        str | None, Option(help="The model's name. [default: digits, or numbers for a reader]")
+    ] = None,
+    format: Format = None,
     from_clusters: Annotated[
         Path | None,
         Option(metavar="DIR", help="Take the labels from a folder that `cluster --out` wrote."),
@@ -35,31 +40,36 @@ def train(
     split: SplitName = None,
     seed: Seed = 0,
     promote: Promote = False,
+    skip_unreadable: SkipUnreadable = False,
     models: Models = None,
     as_json: AsJson = False,
 ) -> None:
     """Fit a model and store it as a new version."""
+    from eigendigits.model.fitted import Model
     from eigendigits.model.registry import Registry
     from eigendigits.training.train import train as fit
 
-    start = time.perf_counter()
+    registry, start = Registry(models), time.perf_counter()
     with progress_bars():
         model = fit(
             _named(data, from_clusters, recipe, split) if from_clusters else data,
             recipe=recipe,
             name=name,
-            models=models,
+            format=format,
+            models=registry.root,
             promote=promote,
             per_class=per_class,
             split=split,
             seed=seed,
+            skip_unreadable=skip_unreadable,
             labelled_by="clusters" if from_clusters else "given",
         )
     seconds = time.perf_counter() - start
-    registry, record = Registry(models), model.record
+    record = model.record
     if as_json:
-        facts = version_facts(registry, name, model.version or 0)
-        return print_json(facts | {"components": len(model.eigenvalues), "seconds": seconds})
+        facts = version_facts(registry, str(model.name), model.version or 0)
+        components = len(model.eigenvalues) if isinstance(model, Model) else 0
+        return print_json(facts | {"components": components, "seconds": seconds})
     generated = f" and {record.data.generated:,} generated" if record.data.generated else ""
     say(
         f"Trained {model.identity} on {record.data.count:,} images{generated}, "

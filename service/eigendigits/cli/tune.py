@@ -1,15 +1,17 @@
 """eigendigits tune"""
 
 import shlex
+from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from eigendigits.cli.options import AsJson, Data, Models, PerClass, Seed, SplitName
+from eigendigits.cli.options import AsJson, Data, Models, PerClass, Seed, SkipUnreadable, SplitName
 from eigendigits.cli.output import percent, print_json, print_table, progress_bars, say
 from eigendigits.errors import BadValueError
+from eigendigits.outputs import check_output, write_output
 
 if TYPE_CHECKING:
     from eigendigits.training.tuning.tune import Result, Tuning
@@ -32,6 +34,7 @@ def tune(
     per_class: PerClass = None,
     split: SplitName = None,
     seed: Seed = 0,
+    skip_unreadable: SkipUnreadable = False,
     models: Models = None,
     as_json: AsJson = False,
 ) -> None:
@@ -40,6 +43,10 @@ def tune(
 
     if output and output.exists():
         raise BadValueError(f"--output {output} exists; remove it or name another file")
+    wanted = output or grid.with_name(f"{grid.stem}-best.toml")
+    check_output(
+        next(path for path in _numbered(wanted) if not path.exists()), "toml", parents=True
+    )
     with progress_bars():
         tuning = search(
             data,
@@ -51,9 +58,10 @@ def tune(
             seed=seed,
             fresh=fresh,
             models=models,
+            skip_unreadable=skip_unreadable,
         )
     best = tuning.ranking[0]
-    written = _write(best.recipe.toml(), output or grid.with_name(f"{grid.stem}-best.toml"))
+    written = _write(best.recipe.toml(), wanted)
     if as_json:
         return print_json(
             {
@@ -69,13 +77,16 @@ def tune(
 
 
 def _write(recipe: str, wanted: Path) -> Path:
-    """Write to the first of x.toml, x-2.toml, … that holds nothing else."""
-    wanted.parent.mkdir(parents=True, exist_ok=True)
-    content = recipe.encode()
-    names = (wanted.with_stem(f"{wanted.stem}-{n}") if n > 1 else wanted for n in count(1))
+    """Write under the first name that holds nothing else."""
+    content, names = recipe.encode(), _numbered(wanted)
     path = next(p for p in names if not p.exists() or (p.is_file() and p.read_bytes() == content))
-    path.write_bytes(content)
+    write_output(path, content)
     return path
+
+
+def _numbered(path: Path) -> Iterator[Path]:
+    """Yield x.toml, x-2.toml, …"""
+    return (path.with_stem(f"{path.stem}-{n}") if n > 1 else path for n in count(1))
 
 
 def _facts(result: "Result") -> dict[str, Any]:

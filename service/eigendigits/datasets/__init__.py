@@ -1,19 +1,35 @@
 """Files on disk in, labelled pictures out."""
 
 import os
+import warnings
+from functools import partial
 from pathlib import Path
 
 from eigendigits.arrays import Size
 from eigendigits.datasets.csv_rows import read_csv
-from eigendigits.datasets.dataset import Dataset, Split, Wanted
-from eigendigits.datasets.folders import read_folders
+from eigendigits.datasets.dataset import Dataset, Split, SplitChoice, check_count
+from eigendigits.datasets.folders import all_pictures, read_folders
 from eigendigits.datasets.idx import idx_image_files, read_idx
+from eigendigits.datasets.listing import LISTINGS, as_listing, read_listing
 from eigendigits.datasets.npz import read_npz
-from eigendigits.errors import DatasetError
+from eigendigits.datasets.parquet import read_parquet
+from eigendigits.datasets.tree import Tree, is_hidden, walk
+from eigendigits.datasets.zips import read_zip
+from eigendigits.errors import DatasetError, EigenDigitsWarning
+from eigendigits.outputs import local_path
 
-__all__ = ["Dataset", "Split", "is_dataset", "read_dataset"]
+__all__ = [
+    "Dataset",
+    "Split",
+    "input_files",
+    "is_dataset",
+    "read_dataset",
+    "read_splits",
+    "read_unlabelled",
+]
 
 _TABLES = (".csv", ".tsv")
+_SUFFIXES = (".npz", ".parquet", ".zip", *_TABLES)
 
 
 def read_dataset(
@@ -21,30 +37,100 @@ def read_dataset(
     default: Split,
     split: Split | None = None,
     size: Size | None = None,
+    limit: int | None = None,
+    as_text: bool = False,
 ) -> Dataset:
-    """Read `split`, or else `default` where there are two. `size` gives flat rows their shape."""
-    path = Path(source)
+    """Read `split`, or else `default` where there are two. `size` gives flat rows their shape.
+
+    `limit` takes the first images, and of a folder the first of each subfolder in turn. With
+    `as_text`, for a reader, the labels are a table's `text` if it has that, and stay as typed.
+    """
     if split not in (None, "train", "test"):
         raise DatasetError(f"split is {split!r}; expected train or test")
-    wanted = Wanted(split or default, insist=split is not None)
+    return _read(
+        local_path(source), SplitChoice(split or default, split is not None), size, limit, as_text
+    )
+
+
+def read_splits(
+    source: Path, split: Split | None = None, size: Size | None = None, limit: int | None = None
+) -> dict[Split | None, Dataset]:
+    """Read `split`, or else both if both have labels. Data that has no splits is under None."""
+    choice = SplitChoice(split or "train", split is not None)
+    first = _read(local_path(source), choice, size, limit)
+    if split or not choice.offered >= {"train", "test"}:
+        return {split: first}
+    first.known_labels()
+    if (test := read_dataset(source, "test", None, size, limit)).labels is None:
+        warnings.warn(
+            f"left out {test.origin}, whose test split has no labels", EigenDigitsWarning, 2
+        )
+        return {"train": first}
+    return {"train": first, "test": test}
+
+
+def _read(
+    path: Path, choice: SplitChoice, size: Size | None, limit: int | None, as_text: bool = False
+) -> Dataset:
+    check_count("limit", limit)
     try:
         if files := idx_image_files(path):
-            return read_idx(path, files, wanted)
+            return read_idx(path, files, choice).first(limit)
         if path.is_dir():
-            return read_folders(path, wanted)
+            tree = walk(path)
+            if shards := _shards(tree):
+                return read_parquet(path, shards, choice, limit, as_text)
+            return read_folders(tree, choice, limit, as_text)
+        if path.suffix.lower() == ".zip":
+            return read_zip(
+                path, partial(read_folders, choice=choice, limit=limit, as_text=as_text)
+            )
+        if path.suffix.lower() == ".parquet":
+            return read_parquet(path, [path], choice, limit, as_text)
         if path.suffix.lower() == ".npz":
-            return read_npz(path, wanted, size)
+            return read_npz(path, choice, size).first(limit)
         if path.suffix.lower() in _TABLES:
-            return read_csv(path, size)
+            if listing := as_listing(path):
+                return read_listing(listing, choice, limit, as_text=as_text)
+            return read_csv(path, size, limit)
         path.stat()
     except OSError as error:
         raise DatasetError(f"{error.filename or path} cannot be read: {error.strerror}") from None
     raise DatasetError(
         f"{path} is not a dataset; give a folder of IDX files, a folder with a subfolder of "
-        "pictures for each class, a .csv or an .npz"
+        "pictures for each class, or a .zip, .csv, .parquet or .npz"
     )
 
 
+def read_unlabelled(
+    path: Path, split: Split | None = None, size: Size | None = None, limit: int | None = None
+) -> Dataset:
+    """Like `read_dataset`, but a folder or zip gives all its pictures unless `split` is named."""
+    if not split and path.suffix.lower() == ".zip" and path.is_file():
+        return read_zip(path, partial(all_pictures, limit=limit))
+    if (
+        not split
+        and path.is_dir()
+        and not idx_image_files(path)
+        and not _shards(tree := walk(path))
+    ):
+        return all_pictures(tree, limit)
+    return read_dataset(path, "test", split, size, limit)
+
+
 def is_dataset(path: Path) -> bool:
-    """Say whether a path holds rows of images, as opposed to picture files."""
-    return path.suffix.lower() in (".npz", *_TABLES) or bool(idx_image_files(path))
+    """Say whether a path is a file or IDX folder of many images, as opposed to a picture file."""
+    return path.suffix.lower() in _SUFFIXES or bool(idx_image_files(path))
+
+
+def input_files(*paths: Path) -> list[Path]:
+    """Return datasets' paths and those of their listings, which no output may replace."""
+    folders = [folder for path in paths if path.is_dir() for folder in (path, *path.glob("*/"))]
+    return [*paths, *(folder / name for folder in folders for name in LISTINGS)]
+
+
+def _shards(tree: Tree) -> list[Path]:
+    """Return a folder's Parquet files, unless it has more than a stray picture beside them."""
+    files = (file for file in tree.others if file.suffix.lower() == ".parquet")
+    shards = [file for file in files if not is_hidden(tree.parts(file))]
+    return shards if len(tree.pictures) < 2 else []

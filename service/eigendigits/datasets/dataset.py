@@ -1,22 +1,29 @@
 """A dataset in memory, and what its readers share."""
 
 import math
-import unicodedata
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self, TypeAlias, TypeVar
+from typing import Any, Literal, Self, TypeAlias, TypeVar
 
 import numpy as np
 
 from eigendigits.arrays import Array, Ints, Pixels, Size
+from eigendigits.datasets.labels import label_names
+from eigendigits.datasets.packed import Packed
 from eigendigits.errors import BadValueError, DatasetError, EigenDigitsError
 from eigendigits.intake.arrays import as_batch, grey_levels
 from eigendigits.intake.pictures import Picture
 
 Split: TypeAlias = Literal["train", "test"]
 Found = TypeVar("Found")
+
+SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
+"""The split that a folder or file of this name holds."""
+
+_WRITER = re.compile(r"[/\\](w[0-9]+)-[^/\\]*$")
 
 
 @dataclass(frozen=True)
@@ -27,40 +34,69 @@ class Dataset:
     """Strings, or None where the data has no labels."""
     rows: Ints
     """Each picture's place in the whole dataset, in file order."""
-    skipped: int = 0
-    """How many hidden and stray files were passed over."""
+    ignored: tuple[Path, ...] = ()
+    """The folder's hidden files, and others that are not among its pictures."""
+    why_unlabelled: str | None = None
+    """What keeps its subfolders' names from being labels."""
+    first_row: int = 0
+    """Where its rows begin, when it is joined to other datasets."""
+    table_rows: Ints | None = None
+    """For each of the whole dataset's rows, that of the table which had them in another order."""
+    writers: Array | None = None
+    """Who wrote each picture, or "", where a column or an array says so."""
+
+    @property
+    def skipped(self) -> int:
+        return len(self.ignored)
 
     def __len__(self) -> int:
         return len(self.pictures)
 
     def sources(self) -> list[str]:
         """Return each picture's file, or for a row of a table `origin[row]`."""
+        if isinstance(self.pictures, Packed):
+            return list(self.pictures.names)
         return [
             str(picture) if isinstance(picture, Path) else f"{self.origin}[{row}]"
             for picture, row in zip(self.pictures, self.rows.tolist(), strict=True)
         ]
 
+    def indices(self) -> Ints:
+        """Return each picture's row as its user counts: in their table, if they gave one."""
+        return self.rows if self.table_rows is None else self.table_rows[self.rows]
+
+    def writer_names(self) -> Array:
+        """Return `writers`, or else what file names such as w07-12.png say; "" for the unknown."""
+        if self.writers is not None:
+            return self.writers
+        if isinstance(self.pictures, np.ndarray):
+            return np.full(len(self), "")
+        return np.array([m[1] if (m := _WRITER.search(name)) else "" for name in self.sources()])
+
     def known_labels(self) -> Array:
         if self.labels is None:
-            raise DatasetError(
-                f"{self.origin} has no labels; put each class in a subfolder or add a label column"
-            )
+            advice = "put each class in a subfolder or add a label column"
+            raise DatasetError(self.why_unlabelled or f"{self.origin} has no labels; {advice}")
         return self.labels
 
     def take(self, places: Ints) -> Self:
         items = self.pictures
+        if isinstance(items, Packed):
+            items = items.take(places)
+        else:
+            items = items[places] if isinstance(items, np.ndarray) else [items[n] for n in places]
         return replace(
             self,
-            pictures=items[places] if isinstance(items, np.ndarray) else [items[n] for n in places],
+            pictures=items,
             labels=None if self.labels is None else self.labels[places],
             rows=self.rows[places],
+            writers=None if self.writers is None else self.writers[places],
         )
 
     def first(self, limit: int | None = None, per_class: int | None = None) -> Self:
         """Keep the first `per_class` of each class, and of those the first `limit`."""
-        for option, value in {"limit": limit, "per_class": per_class}.items():
-            if value is not None and value < 1:
-                raise BadValueError(f"{option} is {value}; expected a whole number from 1")
+        check_count("limit", limit)
+        check_count("per_class", per_class)
         places = np.arange(len(self))
         if per_class:
             seen: Counter[str] = Counter()
@@ -72,15 +108,20 @@ class Dataset:
         return self if len(places[:limit]) == len(self) else self.take(places[:limit])
 
 
-class Wanted(NamedTuple):
+@dataclass
+class SplitChoice:
     split: Split
-    insist: bool
+    explicit: bool
+    """Whether the user named the split."""
+    offered: frozenset[str] = frozenset()
+    """The splits that there were to choose from."""
 
     def choose(self, splits: Mapping[str, Found], origin: Path) -> Found:
         """Return the split that is wanted, or the only one unless the user named another."""
+        self.offered |= frozenset(splits)
         if self.split in splits:
             return splits[self.split]
-        if self.insist and "" not in splits:
+        if self.explicit and "" not in splits:
             raise DatasetError(f"{origin} has no {self.split} split, only {', '.join(splits)}")
         return next(iter(splits.values()))
 
@@ -113,22 +154,6 @@ def flat_size(length: int, size: Size | None) -> Size:
     return side, side
 
 
-def label_names(labels: Any, count: int, origin: str) -> Array:
-    """Return labels as strings. One-hot rows give their column, and 7.0 gives "7"."""
-    given = np.asarray(labels)
-    if given.ndim == 2:
-        given = given[:, 0] if given.shape[1] == 1 else given.argmax(axis=1)
-    if given.shape != (count,):
-        raise DatasetError(f"{origin} has {count} images but {given.size} labels")
-    if given.dtype.kind == "f" and not np.isfinite(given).all():
-        raise DatasetError(f"{origin}[{np.isfinite(given).argmin()}] has no label")
-    distinct, places = np.unique(given, return_inverse=True)
-    return np.array([_label_name(label) for label in distinct.tolist()])[places]
-
-
-def _label_name(label: Any) -> str:
-    if isinstance(label, float) and label.is_integer():
-        return str(int(label))
-    text = label.decode(errors="replace") if isinstance(label, bytes) else str(label)
-    # macOS spells accents in file names apart from their letters; other systems do not.
-    return unicodedata.normalize("NFC", text.encode(errors="replace").decode())
+def check_count(option: str, value: int | None) -> None:
+    if value is not None and value < 1:
+        raise BadValueError(f"{option} is {value}; expected a whole number from 1")

@@ -4,11 +4,11 @@ import gzip
 import hashlib
 import zlib
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import httpx
 
 from eigendigits.errors import DatasetError
+from eigendigits.outputs import check_folder, write_output
 from eigendigits.progress import track
 
 MNIST_URL = "https://ossci-datasets.s3.amazonaws.com/mnist"
@@ -24,16 +24,14 @@ MD5 = {
 
 def fetch_mnist(folder: Path, url: str = MNIST_URL) -> list[Path]:
     """Get the files that the folder lacks. Each appears whole and checked, or not at all."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".fetch-", dir=folder) as scratch:
-        for name, checksum in track(MD5.items(), len(MD5), "Downloading"):
-            target, source = folder / f"{name}.gz", f"{url.rstrip('/')}/{name}.gz"
-            if target.is_file() and _unpacked_md5(target.read_bytes()) == checksum:
-                continue
-            if _unpacked_md5(content := _download(source)) != checksum:
-                raise DatasetError(f"{source} has the wrong checksum; try again, or another --url")
-            Path(scratch, name).write_bytes(content)
-            Path(scratch, name).replace(target)
+    check_folder(folder)
+    for name, checksum in track(MD5.items(), len(MD5), "Downloading"):
+        target, source = folder / f"{name}.gz", f"{url.rstrip('/')}/{name}.gz"
+        if target.is_file() and _unpacked_md5(target.read_bytes()) == checksum:
+            continue
+        if _unpacked_md5(content := _download(source)) != checksum:
+            raise DatasetError(f"{source} has the wrong checksum; try again, or another --url")
+        write_output(target, content)
     return [folder / f"{name}.gz" for name in MD5]
 
 

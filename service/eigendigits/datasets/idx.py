@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from eigendigits.arrays import Array, Pixels
-from eigendigits.datasets.dataset import Dataset, Wanted, from_arrays
+from eigendigits.datasets.dataset import Dataset, SplitChoice, from_arrays
 from eigendigits.errors import DatasetError
 
 _IMAGES = re.compile(r"(?P<set>.*?)(?P<split>train|t10k|test|)-?images[-.]idx3-ubyte(\.gz)?")
@@ -22,12 +22,12 @@ def idx_image_files(path: Path) -> list[Path]:
     return [file for file in candidates if _IMAGES.fullmatch(file.name) and file.is_file()]
 
 
-def read_idx(origin: Path, files: list[Path], wanted: Wanted) -> Dataset:
+def read_idx(origin: Path, files: list[Path], choice: SplitChoice) -> Dataset:
     matches = {file: match for file in files if (match := _IMAGES.fullmatch(file.name))}
     if len({match["set"] for match in matches.values()}) > 1:
         raise DatasetError(f"{origin} holds several datasets; name one file, such as {files[0]}")
     splits = {match["split"].replace("t10k", "test"): file for file, match in matches.items()}
-    file = wanted.choose(splits, origin)
+    file = choice.choose(splits, origin)
     prefix, split = matches[file]["set"], matches[file]["split"]
 
     images, labels = _read_array(file, 3), None

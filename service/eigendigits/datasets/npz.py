@@ -1,13 +1,14 @@
 """NumPy archives in the layout of Keras: x_train, y_train, x_test, y_test."""
 
 import zlib
+from dataclasses import replace
 from pathlib import Path
 from zipfile import BadZipFile
 
 from numpy.lib.npyio import NpzFile
 
 from eigendigits.arrays import Size
-from eigendigits.datasets.dataset import Dataset, Wanted, from_arrays
+from eigendigits.datasets.dataset import Dataset, SplitChoice, from_arrays
 from eigendigits.errors import DatasetError
 
 _LAYOUTS = [
@@ -18,7 +19,7 @@ _LAYOUTS = [
 ]
 
 
-def read_npz(path: Path, wanted: Wanted, size: Size | None) -> Dataset:
+def read_npz(path: Path, choice: SplitChoice, size: Size | None) -> Dataset:
     try:
         with path.open("rb") as file, NpzFile(file, allow_pickle=False) as archive:
             keys = {key.lower(): key for key in archive.files}
@@ -28,10 +29,18 @@ def read_npz(path: Path, wanted: Wanted, size: Size | None) -> Dataset:
                     f"{path} holds {', '.join(archive.files) or 'nothing'}; "
                     "expected x_train and y_train, x_test and y_test, or x and y"
                 )
-            x, y = wanted.choose(splits, path)
+            x, y = choice.choose(splits, path)
             images, labels = archive[keys[x]], archive[keys[y]] if y in keys else None
+            named = "writers_" + x[2:] if x.startswith("x_") else "writers"
+            writers = archive[keys[named]].astype(str) if named in keys else None
     except (BadZipFile, EOFError, zlib.error):
         raise DatasetError(f"{path} is cut short, or not an NPZ archive") from None
     except ValueError as error:
         raise DatasetError(f"{path} must hold plain arrays: {error}") from None
-    return from_arrays(f"{path}:{keys[x]}", images, labels, size)
+    dataset = from_arrays(f"{path}:{keys[x]}", images, labels, size)
+    if writers is not None and writers.shape != (len(dataset),):
+        raise DatasetError(
+            f"{path}:{keys[named]} has shape {writers.shape}; expected a writer for each of "
+            f"{len(dataset):,} images"
+        )
+    return replace(dataset, writers=writers)

@@ -2,50 +2,104 @@
 
 import csv
 import re
+import zipfile
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from io import StringIO
+from itertools import chain, islice
 from pathlib import Path
+from typing import TypeAlias
 
 from eigendigits.errors import DatasetError
+from eigendigits.outputs import write_output
 
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
+TextFile: TypeAlias = Path | zipfile.Path
+
+OPENING_LINES = 50
+"""How far into a file its delimiter and the end of its title are looked for."""
+
+# Of equally likely delimiters the first wins: a comma may also be a decimal point.
+_DELIMITERS = "\t;|,"
+_FORMULA = re.compile(r"(?!-[0-9]*[.,]?[0-9]+\Z)(\s*[=+\-@＝＋－＠]|[\t\r\n])")
 
 
-def read_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
-    """Yield each row that is not blank, with its line number. Tabs, ; or , part the cells."""
+def read_rows(path: TextFile) -> Iterator[tuple[int, list[str]]]:
+    """Yield each row that is not blank, with its line number."""
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
-            opening: list[str] = []
-            for line in file:
-                opening.append("\n" if line.lower().startswith("sep=") else line)
-                if opening[-1].strip():
-                    break
-            # A comma comes last because it is also the decimal point of those who use semicolons.
-            delimiter = next((mark for mark in "\t;" if mark in "".join(opening[-1:])), ",")
-            reader = csv.reader(chain(opening, file), delimiter=delimiter, skipinitialspace=True)
-            yield from ((reader.line_num, row) for row in reader if any(map(str.strip, row)))
+            opening = list(islice(file, OPENING_LINES))
+            if opening and re.match('"?sep=', opening[0].lower()):  # Excel's hint
+                opening[0] = "\n"
+            lines = chain(opening, file)
+            reader = csv.reader(lines, delimiter=_delimiter(opening), skipinitialspace=True)
+            for row in reader:
+                if any(map(str.strip, row)) and not row[0].startswith("```"):  # a Markdown fence
+                    yield reader.line_num, row
     except UnicodeDecodeError:
         raise DatasetError(f'{path} is not UTF-8 text; save it as "CSV UTF-8"') from None
     except csv.Error as error:
         raise DatasetError(f"{path} is not a CSV file: {error}") from None
+    except OSError as error:
+        raise DatasetError(f"{path} cannot be read: {error.strerror}") from None
+
+
+def read_columns(path: TextFile, names: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
+    """Yield each row's place ("FILE, line N") and its cells in the named columns.
+
+    `names` are in lower case. The header may stand under a title, in any case and order, among
+    other columns. Cells are trimmed and stay text, so leading zeros are kept.
+    """
+    rows = ((line, [unescaped(cell.strip()) for cell in cells]) for line, cells in read_rows(path))
+    headers = ([cell.lower() for cell in cells] for _, cells in rows)
+    if not (header := next((cells for cells in headers if set(names) <= set(cells)), None)):
+        raise DatasetError(f"{path} has no header row with the columns {', '.join(names)}")
+    if repeated := [name for name in names if header.count(name) > 1]:
+        raise DatasetError(f"{path} has two columns named {repeated[0]}; rename or delete one")
+    for line, cells in rows:
+        place = f"{path}, line {line}"
+        if any(cells[len(header) :]):
+            raise DatasetError(f"{place}: more cells than the header; put quotes around a comma")
+        cells += [""] * (len(header) - len(cells))
+        wanted = [cells[header.index(name)] for name in names]
+        if any(wanted) and [cell.lower() for cell in wanted] != list(names):
+            yield place, wanted
 
 
 def write_rows(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Write a table whole or not at all. Text that would run as a formula gets a leading '."""
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        with partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-            # Quotes keep a semicolon inside its cell where spreadsheets would split on it.
-            plain, quoted = csv.writer(file), csv.writer(file, quoting=csv.QUOTE_ALL)
-            for row in chain([header], rows):
-                cells = [_as_text(cell) if isinstance(cell, str) else cell for cell in row]
-                (quoted if re.search("[;\t]", str(cells)) else plain).writerow(cells)
-        partial.replace(path)
-    except OSError as error:
-        raise DatasetError(f"cannot write {path}: {error.strerror}") from None
-    finally:
-        partial.unlink(missing_ok=True)
+    """Write a table whole or not at all: with tabs to a .tsv, and otherwise with commas."""
+    write_output(path, table_text(header, rows, "\t" if path.suffix.lower() == ".tsv" else ","))
 
 
-def _as_text(cell: str) -> str:
+def table_text(
+    header: Sequence[str], rows: Iterable[Sequence[object]], delimiter: str = ","
+) -> str:
+    """Return CSV. Text that would run as a formula gets a leading '; a negative number does not."""
+    text = StringIO()
+    plain = csv.writer(text, delimiter=delimiter)
+    # Quotes keep a semicolon inside its cell where spreadsheets would split on it.
+    quoted = csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_ALL)
+    for row in chain([header] if header else [], rows):
+        cells = [_escaped(cell) if isinstance(cell, str) else cell for cell in row]
+        (quoted if re.search("[;\t]", "".join(map(str, cells))) else plain).writerow(cells)
+    return text.getvalue()
+
+
+def _delimiter(lines: Sequence[str]) -> str:
+    """Return the character that, outside quotes, divides the most lines into as many cells."""
+    unquoted = [re.sub('"[^"]*"', "", line) for line in lines]
+
+    def agreement(mark: str) -> int:
+        counts = Counter(line.count(mark) for line in unquoted if mark in line)
+        return max(counts.values(), default=0)
+
+    best = max(_DELIMITERS, key=agreement)
+    return best if agreement(best) else ","
+
+
+def _escaped(cell: str) -> str:
     return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def unescaped(cell: str) -> str:
+    """Drop the ' that marks a formula or a number as text."""
+    return cell[1:] if re.match(r"'[-=+@0-9]", cell) else cell

@@ -5,9 +5,12 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import islice
+from math import prod
+from typing import cast
 
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageOps, ImageSequence
 
 from eigendigits.arrays import Pixels, to_pixels
 from eigendigits.errors import (
@@ -17,42 +20,49 @@ from eigendigits.errors import (
     UnknownFormatError,
     UnparsableError,
 )
+from eigendigits.intake.arrays import OVERSHOOT, white_level
+
+MAX_PIXELS = 64_000_000
+_LONGEST_SIDE = 1_000_000  # as in libpng: each row costs time and memory, however short
 
 _SIGNATURES = re.compile(
     rb"(?P<PNG>\x89PNG)|(?P<JPEG>\xff\xd8\xff)|(?P<WebP>RIFF....WEBP)|(?P<GIF>GIF8[79]a)"
     rb"|(?P<BMP>BM)|(?P<TIFF>II[*+]\0|MM\0[*+])|(?P<PGM>P[1-6]\s)"
+    rb"|(?P<AVIF>....ftyp(?:avi[fs]|m[is]f1(?:....){1,8}?avi[fs]))"
     rb"|(?P<HEIC>....ftyp(?:hei[cxms]|hev[cxms]|m[is]f1))",
     re.DOTALL,
 )
-_MOST_PAGES = 1000  # counting takes quadratic time
-_UPRIGHT = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
+_QUIET = "ignore", None, Warning, re.compile(r"PIL\.|pillow_heif"), 0
+MOST_TIFF_PAGES = 1000  # counting takes quadratic time
+_NO_PAGE = 0b101  # the bits of TIFF's NewSubfileType that mark a thumbnail or a mask
+_PAPER_COVER, _PAPER_CONTRAST = 0.7, 32  # of the picture, and in grey levels: the least of a page
+_LIGHT_INK = 160  # the grey level from which ink shows better on black
 
 
 def open_image(data: bytes, max_pixels: int) -> Image.Image:
     """Read a file's header, and decode nothing."""
     if not (signature := _SIGNATURES.match(data)):
-        raise UnknownFormatError("is not a PNG, JPEG, WebP, GIF, BMP, TIFF, PGM or HEIC file")
+        cause = "is not a PNG, JPEG, WebP, GIF, BMP, TIFF, PGM, AVIF or HEIC file"
+        if data.startswith(b"%PDF-"):
+            cause += " but a PDF, which only /read and `eigendigits read` take"
+        raise UnknownFormatError(cause)
     kind = str(signature.lastgroup)
-    with _reading(f"{kind} file"):
+    if max_pixels > MAX_PIXELS:  # Pillow's own cap is global, so it yields only to a raised limit
+        Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS or max_pixels, max_pixels)
+    with decoding(f"{kind} file"):
         try:
             image = _open(io.BytesIO(data), kind)
         except Image.DecompressionBombError:
-            raise LimitError(f"has too many pixels; the limit is {max_pixels:,}") from None
+            limit = min(max_pixels, 2 * (Image.MAX_IMAGE_PIXELS or max_pixels))
+            raise LimitError(f"has too many pixels; the limit is {limit:,}") from None
+        if kind == "TIFF":
+            _seek_only_page(image)
         if image.width * image.height > max_pixels:
             raise LimitError(
                 f"has {image.width}×{image.height} pixels; the limit is {max_pixels:,}"
             )
-        if kind == "TIFF" and (pages := _count_pages(image)) > 1:
-            count = f"{pages} or more" if pages == _MOST_PAGES else pages
-            raise BadValueError(f"is a TIFF of {count} pages; send each page as a picture")
+        if (side := max(image.size)) > _LONGEST_SIDE:
+            raise LimitError(f"has a side of {side:,} pixels; the limit is {_LONGEST_SIDE:,}")
     return image
 
 
@@ -61,22 +71,36 @@ def decode(image: Image.Image, longest: int, own: bool = False) -> Pixels:
 
     An image that is our `own` may be altered, which lets a JPEG be decoded at a smaller scale.
     """
+    return np.array(decode_image(image, longest, own))
+
+
+def decode_image(image: Image.Image, longest: int, own: bool = False) -> Image.Image:
+    """As `decode`, without the copy into an array. It may return the image that it is given."""
     if not image.width or not image.height:
         raise BadValueError("has no pixels")
-    with _reading(f"{image.format or 'image'} file"):
+    with decoding(f"{image.format or 'image'} file"):
         if own and image.format in ("JPEG", "MPO") and (factor := max(image.size) // longest) > 1:
             image.draft(None, (max(image.width // factor, 1), max(image.height // factor, 1)))
         image.load()
         plain = _in_eight_bits(image)
         if (factor := max(plain.size) // longest) > 1:
             plain = plain.reduce(factor)
-        turn = _turn(image)
-        return np.array(plain if turn is None else plain.transpose(turn))
+        with suppress(Exception):  # damaged EXIF does not spoil a picture
+            plain = _upright(plain, image.getexif().get(ExifTags.Base.Orientation, 1))
+        return plain
 
 
-def to_grey(pixels: Pixels) -> Pixels:
+def to_grey(pixels: Pixels | Image.Image) -> Pixels:
     """Return the luma of grey, RGB or RGBA pixels."""
-    return pixels if pixels.ndim == 2 else np.array(opaque(Image.fromarray(pixels)).convert("L"))
+    return np.array(opaque(as_image(pixels)).convert("L"))
+
+
+def as_image(pixels: Pixels | Image.Image) -> Image.Image:
+    return pixels if isinstance(pixels, Image.Image) else Image.fromarray(pixels)
+
+
+def is_transparent(image: Image.Image) -> bool:
+    return image.mode == "RGBA" and image.tobytes("raw", "A") != b"\xff" * prod(image.size)
 
 
 def opaque(image: Image.Image) -> Image.Image:
@@ -91,24 +115,31 @@ def opaque(image: Image.Image) -> Image.Image:
     counts = np.array(image.convert("L").histogram(alpha))
     shares = counts.cumsum() / max(counts.sum(), 1)
     darkest, ground, lightest = np.searchsorted(shares, [1e-4, 0.5, 1 - 1e-4]).tolist()
-    if counts.sum() < 0.7 * image.width * image.height or lightest - darkest < 32:
-        ground = 255 if ground < 160 else 0
+    if (
+        counts.sum() < _PAPER_COVER * image.width * image.height
+        or lightest - darkest < _PAPER_CONTRAST
+    ):
+        ground = 255 if ground < _LIGHT_INK else 0
     flat = Image.new("RGB", image.size, (ground, ground, ground))
     flat.paste(image, mask=alpha)
     return flat
 
 
 @contextmanager
-def _reading(what: str) -> Iterator[None]:
+def decoding(what: str) -> Iterator[None]:
     """Give one error for the many that decoders raise, and drop their warnings about metadata."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module=r"PIL\.|pillow_heif")
-        try:
-            yield
-        except EigenDigitsError:
-            raise
-        except Exception as error:
-            raise UnparsableError(f"is cut short or damaged: not a whole {what}") from error
+    # `catch_warnings` restores a saved list, which in threads may hold another thread's filter.
+    filters = cast(list[object], warnings.filters)
+    filters.insert(0, _QUIET)
+    try:
+        yield
+    except EigenDigitsError:
+        raise
+    except Exception as error:
+        raise UnparsableError(f"is cut short or damaged: not a whole {what}") from error
+    finally:
+        with suppress(ValueError):
+            filters.remove(_QUIET)
 
 
 def _open(file: io.BytesIO, kind: str) -> Image.Image:
@@ -124,30 +155,43 @@ def _open(file: io.BytesIO, kind: str) -> Image.Image:
     return image
 
 
-def _count_pages(image: Image.Image) -> int:
-    pages = 1
-    with suppress(EOFError):
-        while pages < _MOST_PAGES:
-            image.seek(pages)
-            pages += 1
-    return pages
+def is_page(frame: Image.Image) -> bool:
+    """Say whether a TIFF's frame is a page, and not a thumbnail or a mask."""
+    return not frame.getexif().get(ExifTags.Base.NewSubfileType, 0) & _NO_PAGE
 
 
-def _turn(image: Image.Image) -> Image.Transpose | None:
-    """Return the turn that EXIF asks for. Damaged EXIF does not spoil a picture."""
-    with suppress(Exception):
-        return _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
-    return None
+def tiff_pages(image: Image.Image) -> list[int]:
+    frames = enumerate(islice(ImageSequence.Iterator(image), MOST_TIFF_PAGES))
+    return [n for n, frame in frames if is_page(frame)] or [0]
+
+
+def _seek_only_page(image: Image.Image) -> None:
+    if len(pages := tiff_pages(image)) > 1:
+        count = f"{len(pages)} or more" if len(pages) == MOST_TIFF_PAGES else len(pages)
+        raise BadValueError(f"is a TIFF of {count} pages; send each page as a picture")
+    image.seek(pages[0])
+
+
+def _upright(plain: Image.Image, orientation: int) -> Image.Image:
+    """Turn a copy that has no other metadata: Pillow writes that anew, and may fail to."""
+    if orientation == 1:
+        return plain
+    plain = plain.copy()
+    plain.info = {}
+    plain.getexif()[ExifTags.Base.Orientation] = orientation
+    ImageOps.exif_transpose(plain, in_place=True)
+    return plain
 
 
 def _in_eight_bits(image: Image.Image) -> Image.Image:
     """Convert to L, RGB or RGBA. Pillow would clip deep grey levels, so those are scaled here."""
     if image.mode.startswith(("I", "F")):
         levels = np.array(image, np.float32)
-        np.nan_to_num(levels, copy=False, posinf=0, neginf=0).clip(0, None, out=levels)
-        top = float(levels.max())
-        whites = (1, 255, 65535) if image.mode == "F" else (255, 65535)
-        levels *= 255 / next((white for white in whites if top <= white), top)
-        return Image.fromarray(to_pixels(levels))
+        visible = levels != image.info["transparency"] if image.has_transparency_data else None
+        np.nan_to_num(levels, copy=False, posinf=0, neginf=0)
+        levels *= 255 / white_level(float(levels.max()), OVERSHOOT * (image.mode == "F"))
+        image = Image.fromarray(to_pixels(levels))
+        if visible is not None:
+            image.putalpha(Image.fromarray(visible))
     mode = "RGBA" if image.has_transparency_data else "L" if image.mode in ("1", "L") else "RGB"
     return image if image.mode == mode else image.convert(mode)

@@ -11,9 +11,10 @@ from PIL.Image import Image
 from eigendigits.arrays import Array, Pixels, Size
 from eigendigits.errors import BadValueError, EigenDigitsError
 from eigendigits.intake.arrays import as_batch, grey_levels
+from eigendigits.intake.pages import Page
 
-Picture: TypeAlias = Pixels | bytes | Path | Image | EigenDigitsError
-"""Pixels, an image file, or what is already known to be wrong with one."""
+Picture: TypeAlias = Pixels | bytes | Path | Image | Page | EigenDigitsError
+"""Pixels, an image file, a document's page, or what is already known to be wrong with one."""
 
 _FILES = (str, os.PathLike, bytes, bytearray, Image)
 
@@ -26,12 +27,14 @@ class Pictures(NamedTuple):
 
     def blame(self, index: int, error: EigenDigitsError) -> EigenDigitsError:
         """Complete an error with the name of the picture that it is about."""
-        item, position = self.items[index], None if self.single else index
+        return error.about(self.name(index), None if self.single else index)
+
+    def name(self, index: int) -> str:
         if self.names is not None:
-            return error.about(self.names[index], position)
-        if isinstance(item, Path):
-            return error.about(str(item), position)
-        return error.about("image" if self.single else f"images[{index}]", position)
+            return self.names[index]
+        if isinstance(item := self.items[index], Path):
+            return str(item)
+        return "image" if self.single else f"images[{index}]"
 
 
 def gather(source: Any, size: Size) -> Pictures:

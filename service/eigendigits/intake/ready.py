@@ -1,4 +1,4 @@
-"""Tells the images that have MNIST's form, or all but have it."""
+"""Tells the images that are model-ready, like MNIST's, or would be if inverted or shifted."""
 
 import math
 
@@ -8,13 +8,19 @@ from eigendigits.arrays import Array, Bools, Pixels
 from eigendigits.numerics.kernels import inlined, kernel
 from eigendigits.numerics.moments import centred
 
+# The range of MNIST's own images, as shares of the image's area or sides.
+_LEAST_INK, _MOST_INK, _OFF_CENTRE = 0.022, 0.43, 0.04
+_LEAST_SPAN, _MOST_SPAN, _LEAST_HEIGHT = 0.62, 0.8, 0.27
+_BRIGHT, _TWIN = 224, 0.8  # the grey level of a stroke; a second character's share of the height
+
 
 def made_ready(images: Pixels) -> tuple[Pixels, Bools]:
-    """Invert or shift the images that need no more than that, and say which then have the form."""
+    """Invert or shift the images that need no more than that, and say which are then ready."""
     made = images.copy()
     ready = are_ready(made)
     for change in np.invert, _shifted, lambda dark: _shifted(~dark):
-        rest = np.flatnonzero(~ready)
+        if not len(rest := np.flatnonzero(~ready)):
+            break
         changed = change(made[rest])
         ready[rest] = fit = are_ready(changed)
         made[rest[fit]] = changed[fit]
@@ -31,7 +37,7 @@ def _shifted(images: Pixels) -> Pixels:
 
 @kernel
 def are_ready(images: Pixels) -> Bools:
-    """Say of each image whether it is one bright mark on black, centred, about 20/28 across.
+    """Say of each image whether it is one bright shape on black, centred, about 20/28 across.
 
     The rows and columns that hold ink are bits of two words, so an image is one vector loop.
     """
@@ -61,14 +67,14 @@ def are_ready(images: Pixels) -> Bools:
             inked = np.uint32(0xFFFFFFFF if flat[n, i] else 0)
             inked_rows = np.uint32(inked_rows | bits[0, i] & inked)
             inked_columns = np.uint32(inked_columns | bits[1, i] & inked)
-            levels = np.uint32(levels | flat[n, i] + 32)
+            levels = np.uint32(levels | flat[n, i] + (256 - _BRIGHT))
         tall, wide = _span(inked_rows) / rows, _span(inked_columns) / columns
         ready[n] = (
-            levels > 255  # some pixel is 224 or more
-            and 0.022 < mass / (255 * height * width) < 0.43
-            and max(abs(down), abs(across)) < 0.04 * mass
-            and 0.62 < max(tall, wide) < 0.8
-            and tall > 0.27
+            levels > 255  # some pixel is bright
+            and _LEAST_INK < mass / (255 * height * width) < _MOST_INK
+            and max(abs(down), abs(across)) < _OFF_CENTRE * mass
+            and _LEAST_SPAN < max(tall, wide) < _MOST_SPAN
+            and tall > _LEAST_HEIGHT
             and not (_has_gap(inked_columns) and _is_pair(images[n]))
         )
     return ready
@@ -90,16 +96,16 @@ def _has_gap(bits: np.uint32) -> bool:
 
 @inlined
 def _is_pair(image: Array) -> bool:
-    """Say whether an empty column has bright marks of about equal height on both sides."""
+    """Say whether an empty column has bright ink of about equal height on both sides."""
     bright = np.zeros(len(image), np.bool_)
     tallest = second = 0
     for x in range(image.shape[1]):
         empty = True
         for y in range(len(image)):
-            bright[y] |= image[y, x] >= 224
+            bright[y] |= image[y, x] >= _BRIGHT
             empty &= image[y, x] == 0
         if empty:
             rows = bright.sum()
             second, tallest = max(second, min(tallest, rows)), max(tallest, rows)
             bright[:] = False
-    return second > 0.8 * tallest
+    return second > _TWIN * tallest

@@ -9,7 +9,7 @@ import numpy as np
 
 from eigendigits.arrays import Array, Floats, Ints, Pixels
 from eigendigits.errors import EigenDigitsError
-from eigendigits.model.trust import STATUSES
+from eigendigits.model.calibration import STATUSES
 
 
 @dataclass(frozen=True, slots=True)

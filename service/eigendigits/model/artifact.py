@@ -2,12 +2,11 @@
 
 import hashlib
 import json
-import os
 import re
 from collections.abc import Iterator, Mapping
 from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias, overload
 
 import numpy as np
 from pydantic import ValidationError
@@ -15,11 +14,17 @@ from pydantic import ValidationError
 from eigendigits.errors import ArtifactError, RecipeError
 from eigendigits.model.answers import Identity
 from eigendigits.model.fitted import Model
+from eigendigits.model.reader import Reader
+from eigendigits.model.reader_recipe import ReaderRecipe, from_tables, is_reader
 from eigendigits.model.recipe import Recipe
 from eigendigits.model.record import Record
+from eigendigits.outputs import write_durably
 
 FORMAT = 1
 MANIFEST = "manifest.json"
+
+AnyModel: TypeAlias = Model | Reader
+AnyRecipe: TypeAlias = Recipe | ReaderRecipe
 
 _ARRAY_FILE = re.compile(r"[a-z0-9_]+(\.[a-z0-9_]+)+\.npy")
 
@@ -32,14 +37,22 @@ class Manifest(Record):
     files: dict[str, str]
     """The SHA-256 of each array's file."""
 
+    @property
+    def kind(self) -> str:
+        return Reader.kind if is_reader(self.recipe) else Model.kind
 
-def assemble(recipe: Recipe, classes: tuple[str, ...], record: Record) -> Model:
+
+@overload
+def assemble(recipe: Recipe, classes: tuple[str, ...], record: Record) -> Model: ...
+@overload
+def assemble(recipe: ReaderRecipe, classes: tuple[str, ...], record: Record) -> Reader: ...
+def assemble(recipe: AnyRecipe, classes: tuple[str, ...], record: Record) -> AnyModel:
     """Make a model of a fitted recipe, with the digest that it will have once stored."""
     digest = _digest(recipe.tables(), list(classes), _checksums(recipe))
-    return Model(recipe, classes, record, Identity(None, None, digest))
+    return _model(recipe, classes, record, Identity(None, None, digest))
 
 
-def write(model: Model, folder: Path) -> None:
+def write(model: AnyModel, folder: Path) -> None:
     """Fill an empty folder."""
     for name, content in _array_files(model.recipe):
         write_durably(folder / name, content)
@@ -48,14 +61,6 @@ def write(model: Model, folder: Path) -> None:
     manifest |= model.record.model_dump(mode="json", include=set(Record.model_fields))
     manifest |= {"recipe": tables, "classes": classes, "files": files}
     write_durably(folder / MANIFEST, json.dumps(manifest, indent=2).encode() + b"\n")
-
-
-def write_durably(path: Path, content: bytes) -> None:
-    """Write through to the disk, so that a rename that follows cannot outrun the content."""
-    with path.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -79,7 +84,7 @@ def read_manifest(folder: Path) -> Manifest:
     return manifest
 
 
-def read(folder: Path, name: str, version: int) -> Model:
+def read(folder: Path, name: str, version: int) -> AnyModel:
     """Check every file against the manifest, and map the arrays so that processes share them."""
     manifest, arrays = read_manifest(folder), {}
     for file_name, checksum in manifest.files.items():
@@ -94,25 +99,33 @@ def read(folder: Path, name: str, version: int) -> Model:
         except ValueError:
             raise _damaged(path, "it is not an array of numbers") from None
     try:
-        recipe = Recipe.from_tables(manifest.recipe).having(arrays)
+        recipe = from_tables(manifest.recipe).having(arrays)
     except RecipeError as error:
         raise ArtifactError(f"{folder / MANIFEST} needs a newer eigendigits: {error}") from None
     record = Record(**{key: getattr(manifest, key) for key in Record.model_fields})
-    return Model(recipe, tuple(manifest.classes), record, Identity(name, version, manifest.digest))
+    return _model(recipe, tuple(manifest.classes), record, Identity(name, version, manifest.digest))
+
+
+def _model(
+    recipe: AnyRecipe, classes: tuple[str, ...], record: Record, identity: Identity
+) -> AnyModel:
+    if isinstance(recipe, ReaderRecipe):
+        return Reader(recipe, classes, record, identity)
+    return Model(recipe, classes, record, identity)
 
 
 def _damaged(path: Path, sign: str) -> ArtifactError:
     return ArtifactError(f"{path} is damaged: {sign}; restore it or train again")
 
 
-def _array_files(recipe: Recipe) -> Iterator[tuple[str, bytes]]:
+def _array_files(recipe: AnyRecipe) -> Iterator[tuple[str, bytes]]:
     for name, array in recipe.arrays().items():
         buffer = BytesIO()
         np.save(buffer, array.astype(array.dtype.newbyteorder("<"), copy=False), allow_pickle=False)
         yield f"{name}.npy", buffer.getvalue()
 
 
-def _checksums(recipe: Recipe) -> dict[str, str]:
+def _checksums(recipe: AnyRecipe) -> dict[str, str]:
     return {name: hashlib.sha256(content).hexdigest() for name, content in _array_files(recipe)}
 
 

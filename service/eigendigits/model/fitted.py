@@ -8,17 +8,17 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from eigendigits.arrays import Array, Bools, Floats, Ints, Pixels, Size, to_pixels
+from eigendigits.arrays import Array, Bools, Floats, Ints, Pixels, Size, objects_as_list, to_pixels
 from eigendigits.errors import BadValueError
 from eigendigits.intake.arrays import as_float32
-from eigendigits.intake.form import Errors, Normalize, Prepared
 from eigendigits.intake.pictures import gather
+from eigendigits.intake.preprocess import Errors, Normalize, Prepared
 from eigendigits.model import pipeline
-from eigendigits.model.answers import Answer, Answers, Candidate, Identity, Neighbor, Reconstruction
+from eigendigits.model.answers import Answer, Answers, Candidate, Neighbor, Reconstruction
+from eigendigits.model.base import Fitted
+from eigendigits.model.calibration import ERROR, Decision
 from eigendigits.model.png import to_data_url
 from eigendigits.model.recipe import Recipe
-from eigendigits.model.record import Record
-from eigendigits.model.trust import ERROR, Decision
 from eigendigits.numerics.threads import map_rows
 from eigendigits.steps import Pca
 
@@ -29,28 +29,13 @@ _LARGEST_WEIGHT = 1e9  # far beyond any image's, and small enough that no sum ov
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model:
+class Model(Fitted[Recipe]):
     """Its methods take an array, a path, a file's bytes or a Pillow image; or a list of them."""
 
-    recipe: Recipe
-    classes: tuple[str, ...]
-    record: Record
-    identity: Identity
+    kind = "classifier"
 
     def __repr__(self) -> str:
         return f"<Model {self.identity}: {len(self.classes)} classes>"
-
-    @property
-    def name(self) -> str | None:
-        return self.identity.name
-
-    @property
-    def version(self) -> int | None:
-        return self.identity.version
-
-    @property
-    def digest(self) -> str:
-        return self.identity.digest
 
     @cached_property
     def size(self) -> Size:
@@ -80,8 +65,10 @@ class Model:
     ) -> Prepared:
         """Return what the model would see. Every method accepts the result in place of images."""
         if isinstance(images, Prepared):
-            return images
-        return self.recipe.image.prepare(gather(images, self.size), normalize, errors)
+            return images.checked(self.size)
+        return self.recipe.image.prepare(
+            gather(objects_as_list(images), self.size), normalize, errors
+        )
 
     def classify(
         self,
@@ -109,7 +96,10 @@ class Model:
     ) -> Answers:
         """Classify prepared images, always as a batch."""
         recipe, allowed = self.recipe, None if labels is None else self._allowed(labels)
-        evidence = pipeline.weigh(recipe.steps, recipe.classifier, batch.images)
+        if len(images := batch.checked(self.size).images) == 1:
+            evidence = self._lone.weigh(images)
+        else:
+            evidence = pipeline.weigh(recipe.steps, recipe.classifier, images)
         decision = recipe.trust.decide(evidence, batch.findings, allowed)
         answers = Answers(self.classes, *decision[:3], self.identity, batch.failures)
         if batch.failures:
@@ -122,6 +112,10 @@ class Model:
         if seen:
             answers.seen = batch.images
         return answers
+
+    @cached_property
+    def _lone(self) -> pipeline.LonePipeline:
+        return pipeline.LonePipeline(self.recipe.steps, self.recipe.classifier, self.size)
 
     def embed(
         self,
@@ -167,6 +161,15 @@ class Model:
             lone_error = None if error is None else float(error[0])
             return Reconstruction(rebuilt[0], lone_error, explained, self.identity)
         return Reconstruction(rebuilt, error, explained, self.identity)
+
+    def read(self, *_: Any, **__: Any) -> Any:
+        raise self.wrong_kind()
+
+    def wrong_kind(self) -> BadValueError:
+        return BadValueError(
+            f"{self.identity} reads one character at a time; use /classify, `eigendigits classify` "
+            "or .classify() with it, or choose a reader such as numbers"
+        )
 
     def rebuild(self, weights: Floats) -> Pixels:
         """Return the images (N, H, W) that rows of leading pixel weights stand for."""

@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigendigits.arrays import Floats, Ints, quantise
+from eigendigits.estimator import Estimator, learned
 from eigendigits.numerics.threads import map_rows
-from eigendigits.parts import Part, learned
 
 WEIGHTS = 64
 """How many pixel weights stand for a picture."""
 
 
-class Gallery(Part):
+class Gallery(Estimator):
     name = "neighbors"
 
     pictures: bool = True

@@ -1,8 +1,9 @@
 """A recipe: the TOML file that says how a model is made. Fitted, it holds the model's arrays."""
 
 import os
+import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
 
@@ -12,32 +13,44 @@ from pydantic import Field, ValidationError
 from eigendigits.arrays import Array, Size
 from eigendigits.classifiers import CLASSIFIERS, Classifier
 from eigendigits.errors import RecipeError
-from eigendigits.intake.form import Form
+from eigendigits.estimator import Estimator, Settings
+from eigendigits.intake.preprocess import ImageSettings
+from eigendigits.model.calibration import Calibration
 from eigendigits.model.gallery import Gallery
-from eigendigits.model.trust import Trust
-from eigendigits.parts import Part, Settings
 from eigendigits.steps import STEPS, Pca, Step
 
 PRESETS = Path(__file__).parent.parent / "presets"
 
 Table = TypeVar("Table", bound=Settings)
-Named = TypeVar("Named", bound=Part)
+Parsed = TypeVar("Parsed")
+Named = TypeVar("Named", bound=Estimator)
 
 
 class Styles(Settings):
     per_template: int = Field(0, ge=0, le=5000)
     """How many digits are generated from each stroke template, to join the training data."""
+    rare: bool | None = None
+    """Whether the templates of rarer hands join the common ones."""
+    photographed: int | None = Field(None, ge=0, le=100_000)
+    """How many blurred and coarse printed digits join them: at most one for 20 given."""
+
+
+class Distortions(Settings):
+    copies: int = Field(8, ge=1, le=100)
+    """How many distorted copies of each image the classifier also learns from."""
+    strength: float = Field(1.0, gt=0, le=2)
 
 
 class Recipe(NamedTuple):
-    image: Form
+    image: ImageSettings
     styles: Styles
     steps: tuple[Step, ...]
     classifier: Classifier
     eigenspace: Pca | None
     """The pixel eigenspace; None where the first step is that already."""
-    trust: Trust
+    trust: Calibration
     neighbors: Gallery
+    distortions: Distortions | None = None
 
     @property
     def size(self) -> Size:
@@ -53,6 +66,8 @@ class Recipe(NamedTuple):
     @classmethod
     def from_tables(cls, tables: Mapping[str, Any]) -> Self:
         """Check a parsed recipe. An error gives the place and the valid choices."""
+        if "recognizer" in tables:
+            raise RecipeError("makes a reader of whole numbers, which only `train` can do")
         if unknown := [key for key in tables if key not in cls._fields]:
             raise RecipeError(f"unknown table {unknown[0]!r}; choose from {', '.join(cls._fields)}")
         listed = tables.get("steps", [])
@@ -63,13 +78,16 @@ class Recipe(NamedTuple):
         shared = "eigenspace" not in tables and bool(steps) and type(steps[0]) is Pca
         eigenspace = tables.get("eigenspace", {"components": 128})
         return cls(
-            image=_checked(Form, tables.get("image", {}), "image"),
-            styles=_checked(Styles, tables.get("styles", {}), "styles"),
+            image=checked(ImageSettings, tables.get("image", {}), "image"),
+            styles=checked(Styles, tables.get("styles", {}), "styles"),
             steps=steps,
             classifier=_named(CLASSIFIERS, tables.get("classifier"), "classifier"),
-            eigenspace=None if shared else _checked(Pca, eigenspace, "eigenspace"),
-            trust=_checked(Trust, tables.get("trust", {}), "trust"),
-            neighbors=_checked(Gallery, tables.get("neighbors", {}), "neighbors"),
+            eigenspace=None if shared else checked(Pca, eigenspace, "eigenspace"),
+            trust=checked(Calibration, tables.get("trust", {}), "trust"),
+            neighbors=checked(Gallery, tables.get("neighbors", {}), "neighbors"),
+            distortions=checked(Distortions, tables["distortions"], "distortions")
+            if "distortions" in tables
+            else None,
         )
 
     def tables(self) -> dict[str, Any]:
@@ -77,11 +95,11 @@ class Recipe(NamedTuple):
         tables: dict[str, Any] = {}
         for key, value in self._asdict().items():
             if key == "steps":
-                tables[key] = [{"name": step.name, **_dump(step)} for step in value]
+                tables[key] = [{"name": step.name, **dump(step)} for step in value]
             elif key == "classifier":
-                tables[key] = {"name": value.name, **_dump(value)}
+                tables[key] = {"name": value.name, **dump(value)}
             elif value is not None:
-                tables[key] = _dump(value)
+                tables[key] = dump(value)
         return tables
 
     def toml(self) -> str:
@@ -89,21 +107,29 @@ class Recipe(NamedTuple):
 
     def arrays(self) -> dict[str, Array]:
         """Return everything learned, under names such as `steps.2.basis`."""
-        parts = self._parts().items()
-        return {f"{at}.{key}": array for at, part in parts for key, array in part.arrays().items()}
+        estimators = self._estimators().items()
+        return {
+            f"{at}.{key}": array
+            for at, estimator in estimators
+            for key, array in estimator.arrays().items()
+        }
 
     def having(self, arrays: Mapping[str, Array]) -> Self:
         """Return a copy that holds what `arrays()` gave."""
-        parts: dict[str, Any] = self._parts()
+        estimators: dict[str, Any] = self._estimators()
         for name, array in arrays.items():
             place, _, key = name.rpartition(".")
-            parts[place] = parts[place].having(**{key: array})
-        steps = tuple(parts.pop(f"steps.{n}") for n in range(len(self.steps)))
-        return self._replace(steps=steps, **parts)
+            estimators[place] = estimators[place].having(**{key: array})
+        steps = tuple(estimators.pop(f"steps.{n}") for n in range(len(self.steps)))
+        return self._replace(steps=steps, **estimators)
 
-    def _parts(self) -> dict[str, Part]:
-        steps: dict[str, Part] = {f"steps.{n}": step for n, step in enumerate(self.steps)}
-        return steps | {key: part for key, part in self._asdict().items() if isinstance(part, Part)}
+    def _estimators(self) -> dict[str, Estimator]:
+        steps: dict[str, Estimator] = {f"steps.{n}": step for n, step in enumerate(self.steps)}
+        return steps | {
+            key: estimator
+            for key, estimator in self._asdict().items()
+            if isinstance(estimator, Estimator)
+        }
 
 
 RecipeSource: TypeAlias = Recipe | Mapping[str, Any] | str | os.PathLike[str]
@@ -111,33 +137,42 @@ RecipeSource: TypeAlias = Recipe | Mapping[str, Any] | str | os.PathLike[str]
 
 def read_recipe(source: RecipeSource) -> Recipe:
     """Accept a preset's name, the path of a TOML file, or its parsed tables."""
+    return parse_recipe(source, Recipe.from_tables)
+
+
+def parse_recipe(
+    source: RecipeSource, from_tables: Callable[[Mapping[str, Any]], Parsed]
+) -> Parsed:
     if isinstance(source, Recipe | Mapping):
-        return Recipe.from_tables(source.tables() if isinstance(source, Recipe) else source)
+        return from_tables(source.tables() if isinstance(source, Recipe) else source)
     presets = {path.stem: path for path in sorted(PRESETS.glob("*.toml"))}
     path = presets.get(str(source), Path(source))
     if not path.is_file():
         raise RecipeError(f"{source} is neither a file nor a preset ({', '.join(presets)})")
     tables = read_toml(path)
     try:
-        return Recipe.from_tables(tables)
+        return from_tables(tables)
     except RecipeError as error:
         raise error.about(f"{source}:") from None
 
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text("utf-8-sig"))
+        return tomllib.loads(text := path.read_text("utf-8-sig"))
     except UnicodeDecodeError:
         raise RecipeError(f"{path} is not UTF-8 text; save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
-        raise RecipeError(f"{path} is not valid TOML: {error}") from None
+        # Quoting the line shows what an editor hides, such as a no-break space.
+        place = re.search(r"at line (\d+)", str(error))
+        line = ": " + repr(text.split("\n")[int(place[1]) - 1][:80]) if place else ""
+        raise RecipeError(f"{path} is not valid TOML: {error}{line}") from None
 
 
-def _dump(settings: Settings) -> dict[str, Any]:
+def dump(settings: Settings) -> dict[str, Any]:
     return settings.model_dump(mode="json", exclude_none=True)
 
 
-def _checked(kind: type[Table], table: Any, place: str) -> Table:
+def checked(kind: type[Table], table: Any, place: str) -> Table:
     if not isinstance(table, dict):
         raise RecipeError(f"{place}: expected a table of settings")
     try:
@@ -156,7 +191,7 @@ def _named(kinds: Sequence[type[Named]], table: Any, place: str) -> Named:
     name = settings.pop("name", None)
     for kind in kinds:
         if kind.name == name:
-            return _checked(kind, settings, f"{place} ({name})")
+            return checked(kind, settings, f"{place} ({name})")
     fault = "expected a table with a name" if name is None else f"unknown name {name!r}"
     raise RecipeError(f"{place}: {fault}; choose from {', '.join(kind.name for kind in kinds)}")
 

@@ -1,4 +1,4 @@
-"""What a model remembers of its making."""
+"""How a model was made: its data, validation figures and parent."""
 
 from datetime import UTC, datetime
 from typing import Literal
@@ -6,11 +6,11 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 
-class _Facts(BaseModel):
+class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
-class TrainingData(_Facts):
+class TrainingData(_Frozen):
     count: int
     """Training images, taught ones included and generated ones not."""
     generated: int = 0
@@ -19,10 +19,20 @@ class TrainingData(_Facts):
     fingerprint: str
     """SHA-256 of the model-ready images and their labels."""
     samples: list[str]
-    """Short hashes of a few of the images, by which `evaluate` knows them again."""
+    """Short hashes of a few of the images, by which `evaluate` recognises them."""
 
 
-class Validation(_Facts):
+class NewWriters(_Frozen):
+    """Counts of pictures whose writers were held out whole."""
+
+    writers: int
+    held_out: int
+    errors: int
+    ok: int
+    errors_among_ok: int
+
+
+class Validation(_Frozen):
     """Figures from training images that were held out; null where none could be."""
 
     method: str
@@ -30,15 +40,16 @@ class Validation(_Facts):
     error_rate: float | None = None
     calibration_error: float | None = None
     ok_rate: float | None = None
+    new_writers: NewWriters | None = None
 
 
-class Parent(_Facts):
+class Parent(_Frozen):
     name: str | None
     version: int | None
     digest: str
 
 
-class Record(_Facts):
+class Record(_Frozen):
     created: datetime = Field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
     seed: int
     data: TrainingData

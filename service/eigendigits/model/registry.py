@@ -7,25 +7,37 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeAlias
+from typing import Literal, TypeAlias, TypeVar, cast, overload
 
 import msgspec
 
-from eigendigits.errors import ArtifactError, BadValueError, RegistryError, UnknownModelError
+from eigendigits.errors import (
+    ArtifactError,
+    BadValueError,
+    OutputError,
+    RegistryError,
+    UnknownModelError,
+)
 from eigendigits.model import artifact
-from eigendigits.model.artifact import Manifest
+from eigendigits.model.artifact import AnyModel, Manifest
 from eigendigits.model.fitted import Model
+from eigendigits.model.reader import Reader
+from eigendigits.outputs import check_folder, local_path, write_durably
 
 Folder: TypeAlias = str | os.PathLike[str]
+Kind = TypeVar("Kind", bound=AnyModel)
 
 NAME_PATTERN = "[a-z0-9][a-z0-9_-]{0,63}"
 BUNDLED = ("digits", 1)
+READER = "numbers"
+"""The bundled reader, which is version 1 too."""
 
 _NAME, _VERSION = re.compile(NAME_PATTERN), re.compile("[1-9][0-9]{0,8}")
 _PACKAGE = Path(__file__).resolve().parent.parent
 _STATE = "state.json"
+_DISPLACED_READER = "numbers-reader"
 
 
 class _State(msgspec.Struct):
@@ -35,9 +47,29 @@ class _State(msgspec.Struct):
     """The highest version removed, whose number must never mean another model."""
 
 
-def load(model: str | None = None, models: Folder | None = None) -> Model:
+@overload
+def load(model: Literal["numbers"], models: Folder | None = None) -> Reader: ...  # type: ignore[overload-overlap]
+@overload
+def load(model: str | None = None, models: Folder | None = None) -> Model: ...
+def load(model: str | None = None, models: Folder | None = None) -> AnyModel:
     """Return NAME's current version, or NAME@VERSION."""
-    return Registry(models).load(*parse_reference(model))
+    return load_any(model, models)
+
+
+def load_any(model: AnyModel | str | None, models: Folder | None = None) -> AnyModel:
+    """Return a model of either kind, loading it if it is given by name."""
+    return model if isinstance(model, AnyModel) else Registry(models).load(*parse_reference(model))
+
+
+def load_reader(model: Reader | str | None, models: Folder | None = None) -> Reader:
+    return expect(Reader, load_any(model or Registry(models).default_reader(), models))
+
+
+def expect(kind: type[Kind], model: AnyModel) -> Kind:
+    """Refuse a model of the other kind, saying what to use."""
+    if not isinstance(model, kind):
+        raise model.wrong_kind()
+    return model
 
 
 def default_model() -> str:
@@ -63,16 +95,32 @@ def check_name(name: str) -> str:
 
 class Registry:
     def __init__(self, root: Folder | None = None) -> None:
-        self.root = Path(root or os.environ.get("EIGENDIGITS_MODELS") or "models")
+        self.root = local_path(root or os.environ.get("EIGENDIGITS_MODELS") or "models")
 
     def names(self) -> list[str]:
         found = {path.name for path in self.root.glob("*/") if _NAME.fullmatch(path.name)}
-        return sorted(name for name in found | {BUNDLED[0]} if self.versions(name))
+        return sorted(
+            name for name in found | {BUNDLED[0], self.bundled_reader()} if self.versions(name)
+        )
 
     def versions(self, name: str) -> list[int]:
-        folders = (self.root / check_name(name)).glob("*/")
-        found = {int(path.name) for path in folders if _VERSION.fullmatch(path.name)}
-        return sorted(found | {BUNDLED[1]} if name == BUNDLED[0] else found)
+        return sorted(self._stored(name) | ({1} if self._bundled(name) else set()))
+
+    def bundled_reader(self) -> str:
+        """Return its name here: "numbers", unless a digit model of the user's has that."""
+        taken = any((self.root / READER).glob("*/classifier.*.npy"))
+        return _DISPLACED_READER if taken else READER
+
+    def default_reader(self, default: str | None = None) -> str:
+        """Return EIGENDIGITS_READER, or the default model if it is a reader, or the bundled one."""
+        reference = default or default_model()
+        name, version = parse_reference(reference)
+        is_reader = self.versions(name) and self.kind(name, version) == Reader.kind
+        chosen = os.environ.get("EIGENDIGITS_READER")
+        return chosen or (reference if is_reader else self.bundled_reader())
+
+    def kind(self, name: str, version: int | None = None) -> str:
+        return self.manifest(name, version or self.current(name)).kind
 
     def history(self, name: str) -> list[int]:
         """Return the versions that rollbacks would pass through, the current one last."""
@@ -84,10 +132,10 @@ class Registry:
         return self.history(name)[-1]
 
     def folder(self, name: str, version: int) -> Path:
-        if (name, version) == BUNDLED:
+        if version == 1 and (bundled := self._bundled(name)):
             # A wheel holds it inside the package, a checkout beside the source.
-            packed = _PACKAGE / "bundled"
-            return packed if packed.is_dir() else _PACKAGE.parents[1] / "models" / name / "1"
+            packed = _PACKAGE / "bundled" / bundled
+            return packed if packed.is_dir() else _PACKAGE.parents[1] / "models" / bundled / "1"
         if version not in (versions := self.versions(name)):
             self.history(name)
             listed = ", ".join(map(str, versions))
@@ -97,15 +145,33 @@ class Registry:
     def manifest(self, name: str, version: int) -> Manifest:
         return artifact.read_manifest(self.folder(name, version))
 
-    def load(self, name: str, version: int | None = None) -> Model:
+    def load(self, name: str, version: int | None = None) -> AnyModel:
         version = self.current(name) if version is None else version
         return artifact.read(self.folder(name, version), name, version)
 
-    def store(self, model: Model, name: str) -> Model:
-        """Add the model as the next version of `name`, and return it as stored."""
-        return self.load(name, self._add(name, lambda folder: artifact.write(model, folder)))
+    def check_writable(self) -> None:
+        """Call this before the long work whose result is to be stored."""
+        try:
+            check_folder(self.root)
+        except OutputError as error:
+            raise RegistryError(str(error)) from None
 
-    def copy(self, source: Model, name: str) -> Model:
+    def check_kind(self, name: str, kind: str) -> None:
+        """Refuse a name whose versions are of the other kind, since its clients would break."""
+        if name == READER and not self._stored(name):
+            return  # either may have it: the bundled reader makes way for a digit model
+        for version in reversed(self.versions(name)):
+            with suppress(ArtifactError):
+                if (held := self.kind(name, version)) != kind:
+                    raise RegistryError(f"{name} is a {held}; choose another name for a {kind}")
+                return
+
+    def store(self, model: Kind, name: str) -> Kind:
+        """Add the model as the next version of `name`, and return it as stored."""
+        version = self._add(name, model.kind, lambda folder: artifact.write(model, folder))
+        return cast(Kind, self.load(name, version))
+
+    def copy(self, source: AnyModel, name: str) -> AnyModel:
         """Add a stored model, byte for byte, as the next version of `name`."""
         assert source.name is not None
         assert source.version is not None
@@ -113,17 +179,28 @@ class Registry:
 
         def fill(folder: Path) -> None:
             for file in [artifact.MANIFEST, *artifact.read_manifest(origin).files]:
-                artifact.write_durably(folder / file, (origin / file).read_bytes())
+                write_durably(folder / file, (origin / file).read_bytes())
 
-        return self.load(name, self._add(name, fill))
+        return self.load(name, self._add(name, source.kind, fill))
 
-    def promote(self, name: str, version: int, force: bool = False) -> None:
-        """Make a sound version current. Unless forced, it must know all of the current classes."""
+    def promote(
+        self, name: str, version: int, force: bool = False, keep_taught: bool = False
+    ) -> None:
+        """Make an intact version current. Unless forced, it must have all of the current classes.
+
+        With `keep_taught`, it must also build on the current version, or on a later training.
+        """
         self.folder(name, version)
         with self._writing() as scratch:
             classes, history = self.load(name, version).classes, self.history(name)
             if history[-1] == version:
                 return
+            if keep_taught and not self._builds_on(name, version, history[-1]):
+                raise RegistryError(
+                    f"{name}@{version} was stored but not promoted: its parent is not current, and "
+                    f"what {name}@{history[-1]} has learned would be lost; teach again with "
+                    f"--model {name}, or use `eigendigits models promote {name}@{version}`"
+                )
             known = [] if force else self.manifest(name, history[-1]).classes
             if lost := [label for label in known if label not in classes]:
                 raise RegistryError(
@@ -144,7 +221,7 @@ class Registry:
         return earlier[-1]
 
     def remove(self, name: str, version: int) -> None:
-        if (name, version) == BUNDLED:
+        if version == 1 and self._bundled(name):
             raise RegistryError(f"{name}@{version} is the bundled model, which cannot be removed")
         self.folder(name, version)
         with self._writing() as scratch:
@@ -157,10 +234,33 @@ class Registry:
             self._save(name, _State(kept, max(version, self._state(name).removed)), scratch)
             self.folder(name, version).rename(scratch / "removed")
 
-    def _add(self, name: str, fill: Callable[[Path], None]) -> int:
+    def _builds_on(self, name: str, version: int, current: int) -> bool:
+        digest, versions = self.manifest(name, current).digest, self.versions(name)
+        while parent := self.manifest(name, version).parent:
+            if parent.digest == digest:
+                return True
+            if parent.name != name or parent.version not in versions[: versions.index(version)]:
+                break
+            version = parent.version
+        return version > current
+
+    def _stored(self, name: str) -> set[int]:
+        folders = (self.root / check_name(name)).glob("*/")
+        return {int(path.name) for path in folders if _VERSION.fullmatch(path.name)}
+
+    def _bundled(self, name: str) -> str | None:
+        """Return which bundled model is version 1 of a name, if any is."""
+        if name in (READER, _DISPLACED_READER) and name == self.bundled_reader():
+            return READER
+        return name if name == BUNDLED[0] else None
+
+    def _add(self, name: str, kind: str, fill: Callable[[Path], None]) -> int:
         home = self.root / check_name(name)
         with self._writing() as scratch:
-            version = max([self._state(name).removed, *self.versions(name)]) + 1
+            self.check_kind(name, kind)
+            displaces = name == READER and kind != Reader.kind
+            earlier = self._stored(name) if displaces else self.versions(name)
+            version = max([self._state(name).removed, *earlier]) + 1
             staged = scratch / name / str(version)
             staged.mkdir(parents=True)
             fill(staged)
@@ -180,13 +280,13 @@ class Registry:
             raise ArtifactError(f"{path} cannot be read ({error}); restore or delete it") from None
 
     def _save(self, name: str, state: _State, scratch: Path) -> None:
-        artifact.write_durably(scratch / _STATE, msgspec.json.encode(state) + b"\n")
+        write_durably(scratch / _STATE, msgspec.json.encode(state) + b"\n")
         (self.root / name).mkdir(exist_ok=True)
         (scratch / _STATE).replace(self.root / name / _STATE)
 
     @contextmanager
     def _writing(self) -> Iterator[Path]:
-        """Hold the lock, and lend an empty scratch folder on the same file system."""
+        """Hold the lock, and yield an empty scratch folder on the same file system."""
         from filelock import FileLock  # slow to import, and the service never writes
 
         scratch = self.root / ".scratch"

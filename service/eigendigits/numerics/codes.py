@@ -4,8 +4,8 @@ import numpy as np
 
 from eigendigits.arrays import Array, Floats, Ints
 from eigendigits.numerics.kernels import inlined, kernel
-from eigendigits.numerics.lanes import LANES, load, total, zeros
 from eigendigits.numerics.search import keep_nearest
+from eigendigits.numerics.simd import LANES, load, total, zeros
 
 
 @kernel
@@ -57,36 +57,37 @@ def _term(code: np.int8, doubled: np.int16) -> np.int32:
     return np.int32(np.int32(code) * np.int32(np.int16(code - doubled)))
 
 
-@kernel
-def _rank(doubled: Array, codes: Array, ranks: Array) -> None:
-    """Write c·(c − 2q) = ‖c − q‖² − ‖q‖² for each code, in 16-bit products, two rows a pass."""
-    for row in range(0, len(codes), 2):
-        other = min(row + 1, len(codes) - 1)
-        first = second = np.int32(0)
-        for i in range(len(doubled)):
-            first = np.int32(first + _term(codes[row, i], doubled[i]))
-            second = np.int32(second + _term(codes[np.uint64(other), i], doubled[i]))
-        ranks[row], ranks[other] = first, second
-
-
-@kernel
+@inlined
 def nearby(
-    query: Floats, to_cells: Floats, codes: Array, starts: Ints, count: int, probes: int
+    query: Floats, to_cells: Ints, codes: Array, starts: Ints, count: int, probes: int
 ) -> Ints:
-    """Find the nearest codes in the `probes` nearest cells, and among those past the last cell."""
-    # The bits of a distance are ordered as the distances are.
-    cells = least(to_cells[: len(starts) - 1].view(np.int32), probes)
-    spans = [(starts[cell], starts[cell + 1]) for cell in cells] + [(starts[-1], len(codes))]
-    ends = np.cumsum(np.array([stop - start for start, stop in spans]))
+    """Find the nearest codes in the `probes` nearest cells, and among those past the last cell.
 
-    doubled = np.rint(2 * query).clip(-1024, 1024).astype(np.int16)
-    ranks = np.empty(ends[-1], np.int32)
-    for n, (start, stop) in enumerate(spans):
-        _rank(doubled, codes[start:stop], ranks[ends[n] - (stop - start) :])
+    They are ranked by c·(c − 2q) = ‖c − q‖² − ‖q‖², in 16-bit products, two rows a pass.
+    """
+    doubled = np.empty(len(query), np.int16)
+    for i in range(len(query)):
+        doubled[i] = min(max(np.rint(2.0 * query[i]), -1024.0), 1024.0)
+    cells, searched = least(to_cells[: len(starts) - 1], probes), len(codes) - starts[-1]
+    for n in range(len(cells)):
+        searched += starts[cells[n] + 1] - starts[cells[n]]
 
-    rows, n = least(ranks, count), 0
+    ranks, sources, done = np.empty(searched, np.int32), np.empty(searched, np.int32), np.uint64(0)
+    for n in range(len(cells) + 1):
+        start = starts[cells[n] if n < len(cells) else -1]
+        stop = starts[cells[n] + 1] if n < len(cells) else len(codes)
+        for row in range(start, stop, 2):
+            pair = np.uint64(row + 1 < stop)
+            one, other = np.uint64(row), np.uint64(row) + pair
+            first = second = np.int32(0)
+            for i in range(len(doubled)):
+                first = np.int32(first + _term(codes[one, i], doubled[i]))
+                second = np.int32(second + _term(codes[other, i], doubled[i]))
+            ranks[done], ranks[done + pair] = first, second
+            sources[done], sources[done + pair] = one, other
+            done += pair + np.uint64(1)
+
+    rows = least(ranks, count)
     for i in range(len(rows)):
-        while rows[i] >= ends[n]:
-            n += 1
-        rows[i] += spans[n][1] - ends[n]
+        rows[i] = sources[rows[i]]
     return rows

@@ -8,9 +8,9 @@ from scipy.sparse import csr_array
 
 from eigendigits.arrays import Floats, as_rows
 from eigendigits.errors import LimitError
-from eigendigits.numerics.lanes import to_panels
 from eigendigits.numerics.products import squared_distances, squared_norms
 from eigendigits.numerics.search import SearchIndex
+from eigendigits.numerics.simd import to_panels
 from eigendigits.numerics.threads import CHUNK
 
 Graph: TypeAlias = "csr_array[np.float64]"

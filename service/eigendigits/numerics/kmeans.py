@@ -7,8 +7,8 @@ from numpy.random import Generator
 
 from eigendigits.arrays import Floats, Ints
 from eigendigits.numerics.kernels import kernel
-from eigendigits.numerics.lanes import to_panels
 from eigendigits.numerics.products import squared_distances, squared_norms
+from eigendigits.numerics.simd import to_panels
 from eigendigits.numerics.threads import map_threads
 
 _SEEDING_SAMPLE = 40  # points a centre; seeds drawn from more are no better

@@ -2,27 +2,33 @@
 
 import numpy as np
 
-from eigendigits.arrays import Array, Floats, Ints
+from eigendigits.arrays import Array, Bools, Floats, Ints
 from eigendigits.numerics.codes import nearby
-from eigendigits.numerics.kernels import kernel
-from eigendigits.numerics.lanes import LANES, load, padded, store
+from eigendigits.numerics.kernels import inlined, kernel
 from eigendigits.numerics.products import squared_distances
+from eigendigits.numerics.simd import LANES, load, padded, store
 
-_TAUGHT_RIDGE = 5e-4
+_TAUGHT_RIDGE = 5e-4  # a taught label is not doubted as a training label is
+_FEW_NEIGHBORS, _FEW_PROBES, _RIDGE = 32, 8, 0.03  # for a close call; more mend no more
 
 
 @kernel
 def similarity(squared: Floats, gamma: float) -> None:
     """Turn d² into (1 + γ d² / 16)⁻¹⁶, in place: nearly exp(−γ d²), and it vectorises."""
-    scale = np.float32(gamma / 16)
     for i in range(len(squared)):
-        value = np.float32(1) / (np.float32(1) + scale * min(squared[i], np.float32(100) / scale))
-        for _ in range(4):
-            value *= value
-        squared[i] = value
+        squared[i] = _similarity(squared[i], gamma)
 
 
-@kernel
+@inlined
+def _similarity(squared: np.float32, gamma: float) -> np.float32:
+    scaled = np.float32(gamma / 16) * squared
+    value = np.float32(1) / (np.float32(1) + (scaled if scaled < 100 else np.float32(100)))
+    for _ in range(4):
+        value *= value
+    return value
+
+
+@inlined
 def _solve(matrix: Floats, target: Floats) -> None:
     """Overwrite b with x such that A x = b, for positive definite A, by Gaussian elimination."""
     size = len(target)
@@ -40,14 +46,13 @@ def _solve(matrix: Floats, target: Floats) -> None:
             store(matrix, (row, j), rest)
         inverses[row] = np.float32(1) / matrix[row, row]
     for row in range(size - 1, -1, -1):
-        known, weights = target[row + 1 :], matrix[row, row + 1 :]
         explained = np.float32(0)
-        for j in range(len(known)):
-            explained += weights[j] * known[j]
+        for j in range(row + 1, size):
+            explained += matrix[row, np.uint64(j)] * target[np.uint64(j)]
         target[row] = (target[row] - explained) * inverses[row]
 
 
-@kernel
+@inlined
 def _ridge_weights(query: Floats, codes: Array, rows: Ints, gamma: float, ridges: Floats) -> Floats:
     """Solve (K + diag λ) a = k, with K the kernel among the rows and k that from the query."""
     count, depth = len(rows), len(query)
@@ -65,8 +70,8 @@ def _ridge_weights(query: Floats, codes: Array, rows: Ints, gamma: float, ridges
             panel[i, lane] = offsets[n, i]
 
     matrix = squared_distances(offsets, panels, distances)
-    similarity(matrix.reshape(-1), gamma)
     for n in range(count):
+        similarity(matrix[n], gamma)
         matrix[n, n] = 1 + ridges[n]
     similarity(distances, gamma)
     _solve(matrix, distances)
@@ -74,27 +79,100 @@ def _ridge_weights(query: Floats, codes: Array, rows: Ints, gamma: float, ridges
 
 
 @kernel
-def _last_least(distances: Floats) -> int:
-    """Return the place of the least; of equals the last, so that a later lesson overrides."""
-    bits = distances.view(np.int32)  # ordered as the distances are, and their minimum vectorises
-    least, place = bits[0], np.int32(0)
-    for i in range(len(bits)):
-        least = min(least, bits[i])
-    for i in range(len(bits)):
-        place = max(place, np.int32(i if bits[i] == least else 0))
-    return int(place)
+def _vote_by_centres(
+    to_centres: Floats,
+    bits: Ints,
+    owners: Ints,
+    votes: Floats,
+    gamma: float,
+    lead: float,
+    scores: Floats,
+    nearest: Floats,
+    unclear: Bools,
+    likeness: Floats,
+) -> None:
+    """A row is unclear unless the owner of its nearest centre is ahead by more than `lead`.
+
+    The `bits` of the distances are ordered as they are, and their minimum vectorises.
+    """
+    for n in range(len(scores)):
+        least, centre = bits[n, 0], np.int32(0)
+        for i in range(len(owners)):
+            likeness[i] = _similarity(to_centres[n, i], gamma)
+            least = min(least, bits[n, i])
+        for i in range(len(owners)):  # of equals the last, so that a later lesson overrides
+            centre = max(centre, np.int32(i if bits[n, i] == least else 0))
+        for label in range(len(votes)):
+            score = np.float32(0)
+            for i in range(len(owners)):
+                score += votes[label, i] * likeness[i]
+            scores[n, label] = score
+        nearest[n], owner = to_centres[n, centre], owners[centre]
+        for label in range(len(votes)):
+            if label != owner and scores[n, label] >= scores[n, owner] - lead:
+                unclear[n] = True
+                break
 
 
 @kernel
-def _is_clear(scores: Floats, label: int, lead: float) -> bool:
-    """Say whether this class's score is ahead of every other's by more than `lead`."""
-    rivals = 0
-    for score in scores:
-        rivals += score >= scores[label] - lead
-    return rivals == 1
+def _vote_nearby(
+    queries: Floats,
+    to_centres: Ints,
+    prototypes: tuple[Array, Ints, Ints],
+    counts: tuple[int, int],
+    gamma: float,
+    ridge: float,
+    unclear: Bools,
+    scores: Floats,
+) -> None:
+    codes, labels, starts = prototypes
+    for n in range(len(queries)):
+        if unclear[n]:
+            rows = nearby(queries[n], to_centres[n], codes, starts, counts[0], counts[1])
+            ridges = np.empty(len(rows), np.float32)
+            for i in range(len(rows)):
+                ridges[i] = ridge if rows[i] < starts[-1] else _TAUGHT_RIDGE
+            weights = _ridge_weights(queries[n], codes, rows, gamma, ridges)
+            for label in range(scores.shape[1]):
+                scores[n, label] *= np.float32(1e-3)  # enough to order classes that get no vote
+            for i in range(len(rows)):
+                scores[n, labels[rows[i]]] += weights[i]
 
 
 @kernel
+def settle_close_calls(
+    features: Floats,
+    panels: Floats,
+    norms: Floats,
+    codes: Array,
+    labels: Ints,
+    starts: Ints,
+    step: float,
+    gamma: float,
+    close: float,
+    scores: Floats,
+) -> None:
+    """Where the best score leads by less than `close`, add a local vote times half the lack.
+
+    The codes are filed under the centres that `panels` and `norms` describe.
+    """
+    for n in range(len(scores)):
+        best = second = np.float32(-np.inf)
+        for label in range(scores.shape[1]):
+            second, best = max(second, min(best, scores[n, label])), max(best, scores[n, label])
+        if best - second >= close:
+            continue
+        query = np.empty(features.shape[1], np.float32)
+        for i in range(len(query)):
+            query[i] = features[n, i] / step
+        to_cells = squared_distances(features[n : n + 1], panels, norms)[0].view(np.int32)
+        rows = nearby(query, to_cells, codes, starts, _FEW_NEIGHBORS, _FEW_PROBES)
+        ridges = np.full(len(rows), _RIDGE, np.float32)
+        weights = _ridge_weights(query, codes, rows, gamma * step * step, ridges)
+        for i in range(len(rows)):
+            scores[n, labels[rows[i]]] += weights[i] * (close - best + second) / 2
+
+
 def vote(
     features: Floats,
     centres: tuple[Floats, Floats, Ints, Floats],
@@ -103,35 +181,14 @@ def vote(
     numbers: tuple[float, float, float, float],
 ) -> tuple[Floats, Floats]:
     """Return each class's score, and the squared distance to the nearest centre."""
-    centre_panels, centre_norms, centre_labels, centre_votes = centres
-    codes, labels, starts = prototypes
-    neighbours, probes = counts
+    panels, norms, owners, votes = centres
     step, gamma, ridge, lead = numbers
-
-    to_centres = squared_distances(features, centre_panels, centre_norms)
-    likeness = np.empty(len(centre_labels), np.float32)
-    scores = np.empty((len(features), len(centre_votes)), np.float32)
-    nearest = np.empty(len(features), np.float32)
-    for n in range(len(features)):
-        for i in range(len(likeness)):
-            likeness[i] = to_centres[n, i]
-        centre = _last_least(likeness)
-        similarity(likeness, gamma)
-        for label in range(len(centre_votes)):
-            score = np.float32(0)
-            for i in range(len(likeness)):
-                score += centre_votes[label, i] * likeness[i]
-            scores[n, label] = score
-        nearest[n] = to_centres[n, centre]
-        if _is_clear(scores[n], centre_labels[centre], lead):
-            continue
-
-        query = features[n] / np.float32(step)
-        rows = nearby(query, to_centres[n], codes, starts, neighbours, probes)
-        # A taught label is not doubted as a training label is.
-        ridges = np.where(rows < starts[-1], np.float32(ridge), np.float32(_TAUGHT_RIDGE))
-        weights = _ridge_weights(query, codes, rows, gamma * step * step, ridges)
-        scores[n] *= np.float32(1e-3)  # enough to order the classes that get no vote
-        for i in range(len(rows)):
-            scores[n, labels[rows[i]]] += weights[i]
+    squared = squared_distances(features, panels, norms)
+    bits, likeness = squared.view(np.int32), np.empty(len(owners), np.float32)
+    scores = np.empty((len(features), len(votes)), np.float32)
+    nearest, unclear = np.empty(len(features), np.float32), np.zeros(len(features), bool)
+    _vote_by_centres(squared, bits, owners, votes, gamma, lead, scores, nearest, unclear, likeness)
+    if np.count_nonzero(unclear):
+        queries = features / np.float32(step)
+        _vote_nearby(queries, bits, prototypes, counts, gamma * step * step, ridge, unclear, scores)
     return scores, nearest

@@ -4,8 +4,8 @@ import numpy as np
 
 from eigendigits.arrays import Floats, Ints
 from eigendigits.numerics.kernels import inlined, kernel
-from eigendigits.numerics.lanes import LANES, any_at_most, load, maximum, store, zeros
 from eigendigits.numerics.search import keep_nearest
+from eigendigits.numerics.simd import LANES, any_at_most, load, maximum, store, zeros
 
 
 @inlined

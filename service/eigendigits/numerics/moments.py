@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eigendigits.arrays import Array, Pixels
-from eigendigits.numerics.kernels import kernel
+from eigendigits.numerics.kernels import inlined, kernel
 
 
 class Moments(NamedTuple):
@@ -19,7 +19,7 @@ class Moments(NamedTuple):
     """That of the columns, once the slant is taken out."""
 
 
-@kernel
+@inlined
 def moments(image: Array) -> Moments:
     """Weigh each pixel by its level. An empty image has its centre in the middle, and no size."""
     mass = sum_y = sum_x = sum_yy = sum_xy = sum_xx = 0.0
@@ -45,15 +45,19 @@ def moments(image: Array) -> Moments:
     return Moments(row, column, slant, max(down, 0.0) ** 0.5, max(across, 0.0) ** 0.5)
 
 
-@kernel
 def centred(images: Pixels) -> Pixels:
     """Shift each image by whole pixels, so that its centre of mass is in the middle."""
+    shifted = np.zeros(images.shape, np.uint8)
+    _centre(images, shifted)
+    return shifted
+
+
+@kernel
+def _centre(images: Pixels, shifted: Pixels) -> None:
     count, height, width = images.shape
-    shifted = np.zeros_like(images)
     for n in range(count):
-        row, column = moments(images[n])[:2]
-        down, across = round(height / 2 - row), round(width / 2 - column)
+        ink = moments(images[n])
+        down, across = round(height / 2 - ink.row), round(width / 2 - ink.column)
         for y in range(max(down, 0), height + min(down, 0)):
             for x in range(max(across, 0), width + min(across, 0)):
                 shifted[n, y, x] = images[n, y - down, x - across]
-    return shifted

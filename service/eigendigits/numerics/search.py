@@ -9,7 +9,7 @@ import numpy as np
 
 from eigendigits.arrays import Array, Floats, Ints, as_rows
 from eigendigits.numerics.kernels import inlined, kernel
-from eigendigits.numerics.lanes import LANES, any_at_most, load, maximum, store, to_panels, zeros
+from eigendigits.numerics.simd import LANES, any_at_most, load, maximum, store, to_panels, zeros
 from eigendigits.numerics.threads import map_threads, spans
 
 _BOXED = 16  # leading coordinates that the boxes bound

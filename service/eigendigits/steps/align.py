@@ -7,8 +7,8 @@ from numpy.random import Generator
 from pydantic import Field
 
 from eigendigits.arrays import Array, Floats, Ints
+from eigendigits.estimator import learned
 from eigendigits.numerics.kernels import kernel
-from eigendigits.parts import learned
 from eigendigits.steps.base import Step
 
 

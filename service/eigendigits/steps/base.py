@@ -6,10 +6,11 @@ from typing import ClassVar, Self
 from numpy.random import Generator
 
 from eigendigits.arrays import Array, Floats, Ints
-from eigendigits.parts import Part
+from eigendigits.estimator import Estimator
+from eigendigits.numerics.calls import Call, in_fixed_arrays
 
 
-class Step(Part):
+class Step(Estimator):
     """Turns a batch of images (N, H, W) or vectors (N, D) into another, row by row."""
 
     needs_images: ClassVar[bool] = False
@@ -30,3 +31,8 @@ class Step(Part):
     def transform_with_loss(self, batch: Array) -> tuple[Floats, Floats | None]:
         """Also return the squared length that each row loses, if the step is a projection."""
         return self.transform(batch), None
+
+    def run(self, batch: Array, call: Call) -> tuple[Floats, Floats | None]:
+        """The same, in calls that can be replayed. Kernels are best given to `call` itself."""
+        output, loss = in_fixed_arrays(call, lambda: self.transform_with_loss(batch))
+        return output, loss

@@ -1,12 +1,15 @@
 """Stands slanted writing upright, and can even out its size."""
 
+import operator
+
 import numpy as np
 from pydantic import Field
 
-from eigendigits.arrays import Array, Floats
+from eigendigits.arrays import Array, Floats, Ints
+from eigendigits.numerics.calls import Call
 from eigendigits.numerics.kernels import inlined, kernel
-from eigendigits.numerics.lanes import LANES, load, padded, store
 from eigendigits.numerics.moments import moments
+from eigendigits.numerics.simd import LANES, load, padded, store
 from eigendigits.steps.base import Step
 
 # The ink's standard deviations in a typical MNIST digit, as shares of the image's sides.
@@ -26,7 +29,15 @@ class Deskew(Step):
     """How far it is then widened or narrowed towards the usual width."""
 
     def transform(self, batch: Array) -> Floats:
-        return _deskew(batch, float(self.even_size), float(self.even_aspect))
+        return self.run(batch, operator.call)[0]
+
+    def run(self, batch: Array, call: Call) -> tuple[Floats, None]:
+        _, height, width = batch.shape
+        source = np.zeros((height + 3, padded(width + 3)), np.float32)  # framed by zeros
+        scratch = source, np.empty_like(source), np.empty_like(source, np.int32), source.copy()
+        result = np.empty(batch.shape, np.float32)
+        call(_deskew, batch, float(self.even_size), float(self.even_aspect), *scratch, result)
+        return result, None
 
 
 @inlined
@@ -36,16 +47,21 @@ def _stride(ratio: float, strength: float) -> float:
 
 
 @kernel
-def _deskew(images: Array, even_size: float, even_aspect: float) -> Floats:
+def _deskew(
+    images: Array,
+    even_size: float,
+    even_aspect: float,
+    source: Floats,
+    lines: Floats,
+    lefts: Ints,
+    fractions: Floats,
+    result: Floats,
+) -> None:
     """out[y, x] = in[row + v, column + u + slant v], bilinear, with zeros outside.
 
     v and u are y − H/2 and x − W/2, each times its stride.
     """
     count, height, width = images.shape
-    source = np.zeros((height + 3, padded(width + 3)), np.float32)  # in a frame of zeros
-    lines = np.empty((height, source.shape[1]), np.float32)
-    starts = np.empty(height, np.float32)
-    result = np.empty((count, height, width), np.float32)
     for n in range(count):
         for y in range(height):
             for x in range(width):
@@ -61,13 +77,18 @@ def _deskew(images: Array, even_size: float, even_aspect: float) -> Floats:
             for x in range(0, source.shape[1], LANES):
                 upper, lower = load(source, (top, x)), load(source, (top + 1, x))
                 store(lines, (y, x), upper + (lower - upper) * (from_y - top))
-            starts[y] = ink.column + ink.slant * v - width / 2 * across + 1
 
         for y in range(height):
-            for x in range(width):
-                from_x = starts[y] + np.float32(across) * np.float32(np.int32(x))
+            v = (y - height / 2) * down
+            start = np.float32(ink.column + ink.slant * v - width / 2 * across + 1)
+            for x in range(source.shape[1]):
+                from_x = start + np.float32(across) * np.float32(np.int32(x))
                 from_x = min(max(from_x, np.float32(0)), np.float32(width + 1))
-                left = np.uint32(from_x)
-                first, second = lines[y, left], lines[y, left + np.uint32(1)]
-                result[n, y, x] = first + (second - first) * (from_x - np.floor(from_x))
-    return result
+                lefts[y, x], fractions[y, x] = np.int32(from_x), from_x - np.floor(from_x)
+
+        # Only this is left to be done a pixel at a time.
+        for y in range(height):
+            for x in range(width):
+                left = np.uint64(np.uint32(lefts[y, x]))
+                first, second = lines[y, left], lines[y, left + np.uint64(1)]
+                result[n, y, x] = first + (second - first) * fractions[y, x]

@@ -8,10 +8,10 @@ from numpy.random import Generator
 from pydantic import Field
 
 from eigendigits.arrays import Array, Bools, Floats, Ints, as_rows
-from eigendigits.numerics.lanes import to_panels
+from eigendigits.estimator import learned
 from eigendigits.numerics.products import squared_distances, squared_norms
+from eigendigits.numerics.simd import to_panels
 from eigendigits.numerics.threads import map_threads
-from eigendigits.parts import learned
 from eigendigits.steps.base import Step
 
 

@@ -1,5 +1,6 @@
 """Describes an image by where its edges are and which way they face."""
 
+import operator
 from typing import Self
 
 import numpy as np
@@ -7,9 +8,10 @@ from numpy.random import Generator
 from pydantic import Field
 
 from eigendigits.arrays import Array, Floats, Ints
+from eigendigits.estimator import learned
+from eigendigits.numerics.calls import Call
 from eigendigits.numerics.kernels import inlined, kernel
-from eigendigits.numerics.lanes import FEW_LANES, LANES, load, load_few, padded, store, zeros
-from eigendigits.parts import learned
+from eigendigits.numerics.simd import FEW_LANES, LANES, load, load_few, padded, store, zeros
 from eigendigits.steps.base import Step
 
 
@@ -42,7 +44,23 @@ class Gradients(Step):
         return np.where(np.abs(offsets) < 6, np.exp(-(offsets**2) / 2), 0).astype(np.float32)
 
     def transform(self, batch: Array) -> Floats:
-        return _features(batch, self.row_pooling, self.column_pooling, self.directions)
+        return self.run(batch, operator.call)[0]
+
+    def run(self, batch: Array, call: Call) -> tuple[Floats, None]:
+        count, height, width = batch.shape
+        # One direction more, which is the first again, saves asking which is the last.
+        stride, slots = width + 2, padded((self.directions + 1) * self.column_pooling.shape[1])
+        scratch = (
+            np.zeros((height + 2) * stride + 2, np.float32),
+            np.empty(height * stride, np.int32),
+            np.empty((2, height * stride), np.float32),
+            np.zeros((height + 1, slots), np.float32),
+            np.empty(stride, np.float32),
+        )
+        features = np.empty((count, self.grid * self.directions * self.grid), np.float32)
+        pooling = self.row_pooling.copy(), self.column_pooling.copy()  # read-only is slow to pass
+        call(_features, batch, *pooling, self.directions, *scratch, features)
+        return features, None
 
 
 @inlined
@@ -58,18 +76,19 @@ def _turns(y: np.float32, x: np.float32) -> np.float32:
     return np.float32(1) - angle if y < 0 else angle
 
 
-@kernel
+@inlined
 def _sobel(framed: Floats, stride: int, directions: int, sectors: Array, shares: Floats) -> None:
     """Give each pixel's gradient to its two nearest directions: `sectors`, and the next one.
 
     The image is one long row inside a frame of zeros, which makes this a single vector loop.
     """
-    above, level, below = framed, framed[stride:], framed[2 * stride :]
     two = np.float32(2)
     for i in range(len(sectors)):
-        falling, rising = below[i + 2] - above[i], above[i + 2] - below[i]
-        dx = falling + rising + two * (level[i + 2] - level[i])
-        dy = falling - rising + two * (below[i + 1] - above[i + 1])
+        level, below = i + stride, i + 2 * stride
+        falling = framed[np.uint64(below + 2)] - framed[i]
+        rising = framed[i + 2] - framed[np.uint64(below)]
+        dx = falling + rising + two * (framed[np.uint64(level + 2)] - framed[np.uint64(level)])
+        dy = falling - rising + two * (framed[np.uint64(below + 1)] - framed[i + 1])
         magnitude = np.sqrt(dx * dx + dy * dy)
         position = _turns(dy, dx) * np.float32(directions)
         sector = min(np.floor(position), np.float32(directions - 1))
@@ -80,53 +99,63 @@ def _sobel(framed: Floats, stride: int, directions: int, sectors: Array, shares:
 
 @kernel
 def _features(
-    images: Array, row_pooling: Floats, column_pooling: Floats, directions: int
-) -> Floats:
+    images: Array,
+    row_pooling: Floats,
+    column_pooling: Floats,
+    directions: int,
+    framed: Floats,
+    sectors: Ints,
+    shares: Floats,
+    by_row: Floats,
+    by_column: Floats,
+    features: Floats,
+) -> None:
     """Return √(p / Σp), where p[grid row, direction, grid column] is the pooled magnitude."""
     count, height, width = images.shape
     grid, slots, stride = row_pooling.shape[1], column_pooling.shape[1], width + 2
-    framed = np.zeros((height + 2) * stride + 2, np.float32)
-    sectors = np.empty(height * stride, np.int32)
-    shares = np.empty((2, height * stride), np.float32)
-    by_row = np.empty((height, padded(directions * slots)), np.float32)
-    pooled = np.empty((grid, by_row.shape[1]), np.float32)
-    features = np.empty((count, grid * directions * grid), np.float32)
-
     for n in range(count):
+        for x in range(stride):
+            by_column[x] = 0
         for y in range(height):
             for x in range(width):
                 framed[np.uint64((y + 1) * stride + x + 1)] = images[n, y, x]
+                by_column[x + 1] += abs(np.float32(images[n, y, x]))
         _sobel(framed, stride, directions, sectors, shares)
 
         # Pool along the rows. Going down each column keeps successive sums independent.
-        by_row[:] = 0
+        for y in range(height):
+            for j in range(0, by_row.shape[1], LANES):
+                store(by_row, (y, j), zeros())
         for slot in range(0, slots, FEW_LANES):
             for x in range(width):
+                if by_column[x] + by_column[x + 1] + by_column[x + 2] == 0:
+                    continue
                 weights = load_few(column_pooling, (x, slot))
                 for y in range(height):
                     i = np.uint64(y * stride + x)
-                    first = (y, sectors[i] * slots + slot)
-                    second = (y, first[1] + slots if sectors[i] + 1 < directions else slot)
-                    store(by_row, first, load_few(by_row, first) + weights * shares[0, i])
-                    store(by_row, second, load_few(by_row, second) + weights * shares[1, i])
+                    at, one, other = sectors[i] * slots + slot, shares[0, i], shares[1, i]
+                    store(by_row, (y, at), load_few(by_row, (y, at)) + weights * one)
+                    at += slots
+                    store(by_row, (y, at), load_few(by_row, (y, at)) + weights * other)
+        for y in range(height):
+            for j in range(0, slots, FEW_LANES):
+                again = load_few(by_row, (y, directions * slots + j))
+                store(by_row, (y, j), load_few(by_row, (y, j)) + again)
 
-        # Then down the columns.
+        # Then down the columns, into the spare last row.
+        place, mass = np.uint64(0), np.float32(1e-20)
         for row in range(grid):
-            for j in range(0, by_row.shape[1], LANES):
+            for j in range(0, directions * slots, LANES):
                 total = zeros()
                 for y in range(height):
                     total += load(by_row, (y, j)) * row_pooling[y, row]
-                store(pooled, (row, j), total)
-
-        out, place, mass = features[n], np.uint64(0), np.float32(1e-20)
-        for row in range(grid):
+                store(by_row, (height, j), total)
             for direction in range(directions):
                 for column in range(grid):
-                    out[place] = pooled[row, np.uint64(direction * slots + column)]
+                    features[n, place] = by_row[height, np.uint64(direction * slots + column)]
                     place += np.uint64(1)
-        for j in range(len(out)):
-            mass += abs(out[j])
+        for j in range(features.shape[1]):
+            mass += abs(features[n, j])
         scale = np.float32(1) / mass
-        for j in range(len(out)):
-            out[j] = np.sqrt(abs(out[j]) * scale)
-    return features
+        for j in range(features.shape[1]):
+            features[n, j] = np.sqrt(abs(features[n, j]) * scale)

@@ -1,5 +1,6 @@
 """Projects onto the eigenvectors of the covariance: the eigenspace."""
 
+import operator
 from functools import cached_property
 from typing import Literal, Self
 
@@ -9,11 +10,12 @@ from pydantic import Field, model_validator
 
 from eigendigits.arrays import Array, Floats, Ints
 from eigendigits.errors import RecipeError
+from eigendigits.estimator import learned
 from eigendigits.numerics import eigen
-from eigendigits.numerics.lanes import to_panels
+from eigendigits.numerics.calls import Call
 from eigendigits.numerics.products import multiply, squared_norms
+from eigendigits.numerics.simd import to_panels
 from eigendigits.numerics.threads import spans
-from eigendigits.parts import learned
 from eigendigits.steps.projection import Projection
 
 _LARGEST_MATRIX = 16_000  # rows of a square float64 matrix: 2 GB
@@ -106,7 +108,10 @@ class Pca(Projection):
         return to_panels(self.basis)
 
     def transform_with_loss(self, batch: Array) -> tuple[Floats, Floats]:
-        return self._project(batch)
+        return self.run(batch, operator.call)
+
+    def run(self, batch: Array, call: Call) -> tuple[Floats, Floats]:
+        return self._project(batch, call)
 
     def rebuild(self, weights: Floats) -> Floats:
         """Return Γ = Ψ + Ω Uᵀ from the leading weights."""

@@ -1,11 +1,13 @@
 """What the linear steps share: they differ only in how they choose a basis."""
 
+import operator
 from functools import cached_property
 
-from eigendigits.arrays import Array, Floats, as_rows
-from eigendigits.numerics.lanes import to_panels
+from eigendigits.arrays import Array, Floats
+from eigendigits.estimator import learned
+from eigendigits.numerics.calls import Call
 from eigendigits.numerics.products import project
-from eigendigits.parts import learned
+from eigendigits.numerics.simd import to_panels
 from eigendigits.steps.base import Step
 
 
@@ -20,10 +22,11 @@ class Projection(Step):
 
     def transform(self, batch: Array) -> Floats:
         """Return Ω = (Γ − Ψ) U, one row an image."""
-        return self._project(batch)[0]
+        return self._project(batch, operator.call)[0]
 
-    def _project(self, batch: Array) -> tuple[Floats, Floats]:
-        return project(as_rows(batch), self.mean, self._analysis, self.basis.shape[1])
+    def _project(self, batch: Array, call: Call) -> tuple[Floats, Floats]:
+        rows = batch.reshape(len(batch), -1)
+        return project(rows, self.mean, self._analysis, self.basis.shape[1], call)
 
     @cached_property
     def _analysis(self) -> Floats:

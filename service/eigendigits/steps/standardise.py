@@ -6,8 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from eigendigits.arrays import Array, Floats, Ints
+from eigendigits.estimator import learned
 from eigendigits.numerics.threads import spans
-from eigendigits.parts import learned
 from eigendigits.steps.base import Step
 
 

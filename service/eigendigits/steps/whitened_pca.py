@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from eigendigits.arrays import Array, Floats
+from eigendigits.numerics.calls import Call
 from eigendigits.steps.pca import Pca
 
 
@@ -17,11 +18,11 @@ class WhitenedPca(Pca):
     power: float = Field(0.25, ge=0, le=0.5)
     """0 leaves the weights as they are; 0.5 gives them all one variance."""
 
-    def _project(self, batch: Array) -> tuple[Floats, Floats]:
-        weights, left_out = super()._project(batch)
-        weights *= self._scales
+    def _project(self, batch: Array, call: Call) -> tuple[Floats, Floats]:
+        weights, left_out = super()._project(batch, call)
+        call(np.multiply, weights, self._scales, weights)
         return weights, left_out
 
     @cached_property
     def _scales(self) -> Floats:
-        return np.asarray((self.eigenvalues[-1] / self.eigenvalues) ** self.power, np.float32)
+        return np.asarray([(self.eigenvalues[-1] / self.eigenvalues) ** self.power], np.float32)

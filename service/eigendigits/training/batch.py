@@ -6,9 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from eigendigits.arrays import Size
-from eigendigits.datasets import Dataset, Split, is_dataset, read_dataset
-from eigendigits.datasets.folders import find_pictures
+from eigendigits.datasets import Dataset, Split, is_dataset, read_unlabelled
 from eigendigits.errors import DatasetError
 from eigendigits.model.answers import Answer
 from eigendigits.model.fitted import Labels, Model
@@ -30,20 +28,13 @@ def classify_paths(
             continue
         for path in group:
             try:
-                dataset = _open(path, split, model.size).first(limit)
+                dataset = read_unlabelled(path, split, model.size, limit)
             except DatasetError as error:
                 yield str(path), Answer(None, None, "error", model.identity, error=error)
             else:
                 yield from _answers(model, dataset, labels)
 
 
-def _open(path: Path, split: Split | None, size: Size) -> Dataset:
-    if split or is_dataset(path):
-        return read_dataset(path, "test", split, size)
-    files, skipped = find_pictures(path)
-    return Dataset(str(path), files, None, np.arange(len(files)), skipped)
-
-
 def _answers(model: Model, dataset: Dataset, labels: Labels | None) -> Iterator[tuple[str, Answer]]:
-    batch = prepare(model.recipe.image, dataset, "inline")
+    batch = prepare(model.recipe.image, dataset)
     return zip(dataset.sources(), model.answer(batch, labels), strict=True)

@@ -2,55 +2,42 @@
 
 import time
 import warnings
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias, overload
 
 import numpy as np
 
-from eigendigits.arrays import Array, Bools, Floats, Ints
+from eigendigits.arrays import Floats, Ints
 from eigendigits.datasets import Dataset, Split
+from eigendigits.datasets.labels import natural_order
 from eigendigits.errors import BadValueError, EigenDigitsWarning
-from eigendigits.intake.form import Prepared
+from eigendigits.intake.preprocess import Prepared
 from eigendigits.model.answers import Answers
+from eigendigits.model.calibration import ERROR, STATUSES
 from eigendigits.model.fitted import Model
-from eigendigits.model.registry import Folder, load
-from eigendigits.model.trust import ERROR, STATUSES
+from eigendigits.model.reader import Reader
+from eigendigits.model.registry import Folder, expect, load_any
 from eigendigits.progress import stage
 from eigendigits.training import scores
-from eigendigits.training.examples import as_datasets, image_hashes, natural_order, prepare
+from eigendigits.training.examples import as_datasets, image_hashes, prepare, prepare_readable
+from eigendigits.training.outcomes import Measured, Outcomes
+from eigendigits.training.reader.evaluate import ReaderEvaluation, evaluate_reader
+from eigendigits.training.reader.labelled import read_labelled, refuse_format
 
 
 @dataclass(frozen=True, repr=False)
-class Evaluation:
-    """An answer is correct if its best label is, whatever its status."""
-
+class Evaluation(Measured):
     model: Model
     dataset: Dataset
     batch: Prepared
     answers: Answers
     seconds: float
-    """The time to classify, without reading files and bringing pictures to form."""
-
-    def __repr__(self) -> str:
-        return f"<Evaluation of {self.model.identity}: {self.correct} of {self.total} correct>"
-
-    @cached_property
-    def right(self) -> Bools:
-        right: Bools = self.answers.label == self.dataset.known_labels().astype(object)
-        return right
-
-    @property
-    def total(self) -> int:
-        return len(self.right)
-
-    @property
-    def correct(self) -> int:
-        return int(self.right.sum())
-
-    @property
-    def error_rate(self) -> float:
-        return (self.total - self.correct) / self.total
+    """The time to classify, without reading and preprocessing the pictures."""
+    unreadable: int = 0
+    """How many pictures were skipped, and are in no figure."""
+    against: "Evaluation | None" = None
+    """That of the model to compare with, on the same pictures."""
 
     @cached_property
     def confidence(self) -> Floats:
@@ -77,6 +64,29 @@ class Evaluation:
         return counts
 
     @cached_property
+    def outcomes(self) -> Outcomes:
+        dataset, answers = self.dataset, self.answers
+        return Outcomes(
+            self.model.identity,
+            dataset.indices().tolist(),
+            dataset.sources(),
+            dataset.known_labels().tolist(),
+            answers.label.tolist(),
+            [answer.confidence for answer in answers],
+            answers.status.tolist(),
+        )
+
+    @property
+    def cut_off(self) -> float | None:
+        """The least confidence that is `ok`; None for a model that never says `ok`."""
+        least = float(self.model.recipe.trust.least_confidence)
+        return round(least, 6) if least <= 1 else None
+
+    @cached_property
+    def acceptance(self) -> list[scores.Acceptance]:
+        return scores.acceptance(self.answers.confidence, self.right, self.cut_off)
+
+    @cached_property
     def caveats(self) -> list[str]:
         """Reasons not to take the figures at face value."""
         name, known, found = self.model.identity, self.model.record.data, []
@@ -86,20 +96,20 @@ class Evaluation:
         recurring = set(known.samples).intersection(image_hashes(self.batch.images))
         if len(recurring) >= min(3, self.total, known.count):
             found.append(f"{name} was trained on these images, so the figures flatter it")
-        return found
+        return list(dict.fromkeys(found + (self.against.caveats if self.against else [])))
 
     def summary(self) -> dict[str, Any]:
         """Return every figure, ready for JSON."""
         confidence, right = self.confidence, self.right
         return {
             "model": asdict(self.model.identity),
-            **_tally(right),
+            **scores.tally(right),
             "by_class": {
-                self.classes[place]: _tally(right[self.truth == place])
+                self.classes[place]: scores.tally(right[self.truth == place])
                 for place in np.unique(self.truth)
             },
             "by_status": {
-                status: _tally(right[self.answers.codes == code])
+                status: scores.tally(right[self.answers.codes == code])
                 for code, status in enumerate(STATUSES[:ERROR])
             },
             "classes": list(self.classes),
@@ -107,40 +117,65 @@ class Evaluation:
             "calibration_error": scores.calibration_error(confidence, right),
             "reliability": [b._asdict() for b in scores.reliability(confidence, right)],
             "coverage": [c._asdict() for c in scores.error_against_coverage(confidence, right)],
+            "acceptance": [row._asdict() for row in self.acceptance],
             "seconds": self.seconds,
-            "skipped_files": self.dataset.skipped,
+            "skipped_files": self.dataset.skipped + self.unreadable,
+            **({"against": self.comparison.summary()} if self.comparison else {}),
         }
 
 
+AnyEvaluation: TypeAlias = Evaluation | ReaderEvaluation
+
+
+@overload
 def evaluate(
+    data: Any, labels: Any = None, *, model: Reader, **options: Any
+) -> ReaderEvaluation: ...
+@overload
+def evaluate(
+    data: Any, labels: Any = None, *, model: Model | str | None = None, **options: Any
+) -> Evaluation: ...
+def evaluate(  # type: ignore[misc]
     data: Any,
     labels: Any = None,
     *,
-    model: Model | str | None = None,
+    model: Model | Reader | str | None = None,
     models: Folder | None = None,
     limit: int | None = None,
     split: Split | None = None,
-) -> Evaluation:
+    skip_unreadable: bool = False,
+    against: Model | Reader | str | None = None,
+    format: str | None = None,
+) -> AnyEvaluation:
     """Classify a dataset's test split, or images with their labels, and score the answers."""
-    model = model if isinstance(model, Model) else load(model, models)
-    dataset, *others = as_datasets(data, labels, "test", split, model.size)
+    model = load_any(model, models)
+    if isinstance(model, Reader):
+        other = expect(Reader, load_any(against, models)) if against else None
+        labelled = read_labelled(data, labels, format, "test", split, limit)
+        return evaluate_reader(model, labelled, skip_unreadable, other)
+    refuse_format(format, model)
+    rival = expect(Model, load_any(against, models)) if against else None
+    dataset, *others = as_datasets(data, labels, "test", split, model.size, limit)
     if others:
         raise BadValueError("evaluate takes one dataset at a time")
-    dataset = dataset.first(limit)
     dataset.known_labels()
-    batch = prepare(model.recipe.image, dataset)
-    with stage("Classifying"):
-        model.answer(batch._replace(images=batch.images[:1]))  # so that compiling is not timed
-        start = time.perf_counter()
-        answers = model.answer(batch)
-    evaluation = Evaluation(model, dataset, batch, answers, time.perf_counter() - start)
+    given = len(dataset)
+    [(dataset, batch)] = prepare_readable(model.recipe.image, [dataset], skip_unreadable)
+    evaluation = replace(_measure(model, dataset, batch), unreadable=given - len(dataset))
+    if rival:
+        if rival.recipe.image != model.recipe.image:
+            batch = prepare(rival.recipe.image, replace(dataset, ignored=()))
+        evaluation = replace(evaluation, against=_measure(rival, dataset, batch))
 
     for caveat in evaluation.caveats:
         warnings.warn(caveat, EigenDigitsWarning, stacklevel=2)
     return evaluation
 
 
-def _tally(right: Array) -> dict[str, Any]:
-    total, correct = len(right), int(right.sum())
-    error_rate = (total - correct) / total if total else None
-    return {"total": total, "correct": correct, "error_rate": error_rate}
+def _measure(model: Model, dataset: Dataset, batch: Prepared) -> Evaluation:
+    with stage(f"Classifying with {model.identity}"):
+        first = Prepared(batch.images[:1], batch.findings[:1], {}, single=False)
+        model.answer(first)  # so that compiling is not timed
+        start = time.perf_counter()
+        answers = model.answer(batch)
+    return Evaluation(model, dataset, batch, answers, time.perf_counter() - start)

@@ -7,9 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from eigendigits.arrays import Array, Bools, Floats, Ints, as_rows
-from eigendigits.classifiers import Classifier
-from eigendigits.model.pipeline import transform, weigh
-from eigendigits.model.trust import Evidence
+from eigendigits.model.pipeline import transform
 from eigendigits.steps import Step
 
 _ENOUGH_HELD_OUT = 20_000
@@ -43,18 +41,25 @@ def held_out_folds(labels: Ints, eligible: Bools, count: int, rng: Generator) ->
     return [fold for n, fold in enumerate(folds) if n * len(fold) < _ENOUGH_HELD_OUT]
 
 
-def judge_fold(
-    steps: Sequence[Step],
-    classifier: Classifier,
-    batch: Array,
-    labels: Ints,
-    fold: Ints,
-    rng: Generator,
-) -> Evidence:
-    """Fit to all but the fold, and weigh the fold."""
-    rest = np.delete(np.arange(len(labels)), fold)
-    fitted, features = fit_steps(steps, batch[rest], labels[rest], rng)
-    return weigh(fitted, classifier.fit(features, labels[rest], rng), batch[fold])
+def folds_by_writer(
+    labels: Ints, eligible: Bools, writers: Ints, count: int, rng: Generator
+) -> list[Ints]:
+    """Deal whole writers into folds, and the pictures of unknown writers, −1, one by one.
+
+    Every writer is held out once, except for pictures of a class that no other fold has.
+    """
+    named = writers >= 0
+    if len(names := np.unique(writers[named])) < 2:
+        return held_out_folds(labels, eligible, count, rng)
+    places = np.full(len(labels), -1)
+    rows = rng.permutation(np.flatnonzero(eligible & ~named))
+    rows = rows[np.argsort(labels[rows], kind="stable")]
+    places[rows] = np.arange(len(rows)) % count
+    places[named] = rng.permutation(len(names))[np.searchsorted(names, writers[named])] % count
+    folds = [
+        np.flatnonzero((places == n) & np.isin(labels, labels[places != n])) for n in range(count)
+    ]
+    return [fold for fold in folds if len(fold)]
 
 
 def stratified_sample(labels: Ints, count: int, rng: Generator) -> Ints:

@@ -10,7 +10,7 @@ from eigendigits.arrays import as_rows
 from eigendigits.classifiers.knn import Knn
 from eigendigits.datasets import Dataset, read_dataset
 from eigendigits.errors import DatasetError
-from eigendigits.intake.form import load_pixels
+from eigendigits.intake.preprocess import ImageSettings
 from eigendigits.model.pipeline import features, transform
 from eigendigits.model.recipe import read_recipe
 from eigendigits.numerics.threads import one_blas_thread
@@ -18,7 +18,7 @@ from eigendigits.progress import stage, track, unreported
 from eigendigits.steps import Pca
 from eigendigits.steps.deskew import Deskew
 from eigendigits.training.evaluate import evaluate
-from eigendigits.training.examples import gather_examples, natural_order
+from eigendigits.training.examples import gather_examples, prepare_readable, sized
 from eigendigits.training.train import train
 
 Row: TypeAlias = dict[str, float]
@@ -43,18 +43,16 @@ class Experiment(NamedTuple):
     rows: list[Row]
 
 
-def reproduce(data: Path) -> tuple[str, list[Experiment]]:
+def reproduce(data: Path, skip_unreadable: bool = False) -> tuple[str, list[Experiment]]:
     """Return which dataset this is, and its experiments with our figures and the published."""
     known, unseen = read_dataset(data, "train"), read_dataset(data, "test")
     if _is(known, 60_000, "5041921314") and _is(unseen, 10_000, "7210414959"):
         return "MNIST", [_classic(known, unseen), _deskewed(known, unseen)]
     if _is_orl(known, 10):  # as it was first given out, without splits
-        files = known.sources()
-        order = sorted(range(len(files)), key=lambda n: natural_order(files[n]))
-        known = known.take(np.array(order)).first(per_class=5)
+        known = known.first(per_class=5)
         unseen = unseen.take(np.flatnonzero(~np.isin(unseen.rows, known.rows)))
     if _is_orl(known, 5) and _is_orl(unseen, 5) and known.sources() != unseen.sources():
-        return "ORL", [_faces(known, unseen)]
+        return "ORL", [_faces(known, unseen, skip_unreadable)]
     raise DatasetError(
         f"{data} is not a dataset with published figures; give all of MNIST in its own order "
         "(`eigendigits fetch mnist`) or the 400 ORL faces, or measure a model on it with `evaluate`"
@@ -70,7 +68,7 @@ def _is_orl(dataset: Dataset, each: int) -> bool:
     if dataset.labels is None:
         return False
     counts = np.unique(dataset.labels, return_counts=True)[1].tolist()
-    return counts == [each] * 40 and load_pixels(dataset.pictures[0]).shape[:2] == (112, 92)
+    return counts == [each] * 40 and sized(ImageSettings(), dataset).size == (112, 92)
 
 
 def _classic(known: Dataset, unseen: Dataset) -> Experiment:
@@ -97,8 +95,8 @@ def _classic(known: Dataset, unseen: Dataset) -> Experiment:
 
 
 def _deskewed(known: Dataset, unseen: Dataset) -> Experiment:
-    form, rng = read_recipe("eigendigits").image, np.random.default_rng(0)
-    training, test = (gather_examples(form, [dataset]) for dataset in (known, unseen))
+    settings, rng = read_recipe("eigendigits").image, np.random.default_rng(0)
+    training, test = (gather_examples(settings, [dataset]) for dataset in (known, unseen))
     with stage("Deskewing"), one_blas_thread():
         upright = transform([Deskew()], training.images)
         space = Pca(components=max(_BREUEL)).fit(upright, training.labels, rng)
@@ -121,10 +119,13 @@ def _deskewed(known: Dataset, unseen: Dataset) -> Experiment:
     return Experiment("deskewed", "Deskewed MNIST, by number of components", notes, list(rows()))
 
 
-def _faces(known: Dataset, unseen: Dataset) -> Experiment:
+def _faces(known: Dataset, unseen: Dataset, skip_unreadable: bool) -> Experiment:
     with stage("Eigenfaces"), unreported():
-        model = train(known, recipe="eigenfaces")
-        ours = evaluate(unseen, model=model)
+        settings = sized(read_recipe("eigenfaces").image, known)
+        if not skip_unreadable:  # so that one error names the bad files of both splits
+            prepare_readable(settings, [known, unseen], skip_unreadable)
+        model = train(known, recipe="eigenfaces", skip_unreadable=skip_unreadable)
+        ours = evaluate(unseen, model=model, skip_unreadable=skip_unreadable)
     row: Row = {
         "pictures_a_person": 5,
         "our_components": len(model.eigenvalues),

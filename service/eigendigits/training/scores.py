@@ -1,7 +1,7 @@
 """Figures that say how far confidence can be believed."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from eigendigits.arrays import Bools, Floats
 
 _BINS = 15
 _COVERAGES = (1.0, 0.99, 0.98, 0.97, 0.95, 0.9, 0.8, 0.5)
+_THRESHOLDS = (0.0, 0.5, 0.8, 0.9, 0.95, 0.99, 0.999)
 
 
 class Bin(NamedTuple):
@@ -21,6 +22,33 @@ class Coverage(NamedTuple):
     coverage: float
     errors: int
     error_rate: float
+
+
+class Acceptance(NamedTuple):
+    """What comes of accepting every answer that has at least this confidence."""
+
+    confidence: float
+    kept: int
+    wrong: int
+    is_cut_off: bool
+    """Whether this is the model's own least confidence for `ok`."""
+
+
+def tally(right: Bools) -> dict[str, Any]:
+    total, correct = len(right), int(right.sum())
+    error_rate = (total - correct) / total if total else None
+    return {"total": total, "correct": correct, "error_rate": error_rate}
+
+
+def acceptance(confidence: Floats, right: Bools, cut_off: float | None = None) -> list[Acceptance]:
+    """Return a row for each usual threshold and the `cut_off`. Blanks, at NaN, are never kept."""
+    rows = []
+    for least in sorted({*_THRESHOLDS, cut_off or 0.0}):
+        kept = confidence >= least
+        rows.append(
+            Acceptance(least, int(kept.sum()), int(np.sum(kept & ~right)), least == cut_off)
+        )
+    return rows
 
 
 def reliability(confidence: Floats, right: Bools) -> list[Bin]:

@@ -1,38 +1,70 @@
-"""Draws seeded variations of the stroke templates, as images in MNIST's form."""
+"""Draws seeded variations of the stroke templates, as model-ready images."""
 
 from itertools import pairwise
 
 import numpy as np
 from numpy.random import Generator
+from PIL import Image
 
 from eigendigits.arrays import Floats, Pixels, Size
+from eigendigits.intake.focus import smoothed
 from eigendigits.intake.framing import BOX
+from eigendigits.intake.ink import Finding, read_ink
 from eigendigits.numerics.kernels import kernel
 from eigendigits.numerics.moments import centred
-from eigendigits.training.templates import HANDWRITTEN, PRINTED
+from eigendigits.training.templates import CURLED_PRINT, HANDWRITTEN, PRINTED, RARE
 
+_CONTRAST = 1.8  # the most by which a stem is broader than a level stroke
+_OUT_OF_FOCUS = 0.04, 0.14  # σ, in heights of a digit
 # Catmull-Rom: the weights of four successive points, at steps from the second to the third.
 _SPLINE = np.vander(np.linspace(0, 1, 4), 4) @ (
     np.array([[-1, 3, -3, 1], [2, -5, 4, -1], [-1, 0, 1, 0], [0, 2, 0, 0]]) / 2
 )
 
 
-def draw_styles(size: Size, per_template: int, rng: Generator) -> tuple[Pixels, list[str]]:
+def draw_styles(
+    size: Size, per_template: int, rng: Generator, rare: bool = False
+) -> tuple[Pixels, list[str]]:
     """Return `per_template` images of each template, and their labels."""
     images: list[Pixels] = []
     labels: list[str] = []
     # A hand strays further from its template than a typeface does; type can be bolder.
-    for templates, freedom, boldest in (HANDWRITTEN, 1.0, 0.16), (PRINTED, 0.4, 0.24):
+    kinds = [(HANDWRITTEN, 1.0, 0.16), (PRINTED, 0.4, 0.24), (RARE if rare else {}, 1.0, 0.14)]
+    for templates, freedom, boldest in kinds:
         for label, shapes in templates.items():
             for template in shapes:
-                segments = _warp(_trace(template, per_template, freedom, rng), freedom, rng)
+                segments = _warp(trace(template, per_template, freedom, rng), freedom, rng)
                 pens = rng.uniform(0.1, boldest, per_template)
                 images.append(centred(_render(*_fit(segments, pens, size), *size)))
                 labels += [label] * per_template
     return np.concatenate(images), labels
 
 
-def _trace(template: str, count: int, freedom: float, rng: Generator) -> Floats:
+def photograph_print(size: Size, count: int, rng: Generator) -> tuple[Pixels, list[str]]:
+    """Return small print, out of focus, as the intake makes it model-ready; and its labels."""
+    images, labels = [np.zeros((0, *size), np.uint8)], []
+    for label in rng.choice(list(PRINTED), count).tolist():
+        # Blurred, a slashed or dotted 0 is an 8, which is far commoner.
+        shapes = [s for s in PRINTED[label] + CURLED_PRINT[label] if label != "0" or "|" not in s]
+        side = int(rng.integers(16, 40))
+        segments = _warp(trace(rng.choice(shapes), 1, 0.4, rng), 0.3, rng)
+        # Drawn tall and then squashed, its level strokes are thinner than its stems, as type's are.
+        tall = round(side * rng.uniform(1, _CONTRAST))
+        drawn = _fit(segments * (1, tall / side), rng.uniform(0.11, 0.24, 1), (tall, side))
+        ink = np.asarray(Image.fromarray(_render(*drawn, tall, side)[0]).resize((side, side)))
+        ink = smoothed(
+            np.pad(ink, int(rng.integers(2, side // 3))), BOX * side * rng.uniform(*_OUT_OF_FOCUS)
+        )
+        grain = smoothed(rng.normal(0, 3, ink.shape), 0.8)
+        paper = 180 - ink * (rng.uniform(35, 110) / ink.max()) + grain
+        image, finding = read_ink(paper.astype(np.uint8), size)
+        if finding == Finding.WRITING:
+            images.append(image[None])
+            labels.append(label)
+    return np.concatenate(images), labels
+
+
+def trace(template: str, count: int, freedom: float, rng: Generator) -> Floats:
     """Jitter the template's points, and return its curves as (count, segments, 2 ends, x and y)."""
     curves = []
     for stroke in template.split("|"):

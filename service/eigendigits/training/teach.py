@@ -1,62 +1,92 @@
 """Adds a few labelled pictures to a model, with no refit."""
 
 import warnings
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
-from eigendigits.datasets import Split
+from eigendigits.datasets import Dataset, Split
 from eigendigits.errors import EigenDigitsWarning, LimitError
 from eigendigits.model import pipeline
 from eigendigits.model.artifact import assemble
+from eigendigits.model.calibration import OK
 from eigendigits.model.fitted import Model
 from eigendigits.model.gallery import WEIGHTS
+from eigendigits.model.reader import Reader
 from eigendigits.model.record import Parent, Record
-from eigendigits.model.registry import Folder, Registry, load
+from eigendigits.model.registry import Folder, Kind, Registry, load_any
 from eigendigits.training.examples import (
     Examples,
     as_datasets,
     fingerprint,
     gather_examples,
     image_hashes,
+    joined,
+    listed,
 )
-from eigendigits.training.train import keep
+from eigendigits.training.reader.labelled import read_labelled, refuse_format
+from eigendigits.training.reader.teach import teach_reader
+from eigendigits.training.train import store
 
 MOST_TAUGHT = 10_000
 """Every taught picture is compared with every query, so more belong in training."""
 
 
+@overload
+def teach(data: Any, labels: Any = None, *, model: Reader, **options: Any) -> Reader: ...
+@overload
 def teach(
+    data: Any, labels: Any = None, *, model: Model | str | None = None, **options: Any
+) -> Model: ...
+def teach(  # type: ignore[misc]
     data: Any,
     labels: Any = None,
     *,
-    model: Model | str | None = None,
+    model: Model | Reader | str | None = None,
     models: Folder | None = None,
     promote: bool = False,
     per_class: int | None = None,
     split: Split | None = None,
-) -> Model:
+    skip_unreadable: bool = False,
+    format: str | None = None,
+) -> Model | Reader:
     """Return a model that also knows these pictures. That of a stored model is its next version."""
-    parent = model if isinstance(model, Model) else load(model, models)
-    return teach_examples(parent, lesson(parent, data, labels, per_class, split), models, promote)
+    parent = load_any(model, models)
+    if isinstance(parent, Reader):
+        labelled = read_labelled(data, labels, format, "train", split, per_class=per_class)
+        return store_child(
+            parent, teach_reader(parent, labelled, skip_unreadable).reader, models, promote
+        )
+    refuse_format(format, parent)
+    examples = read_examples(parent, data, labels, per_class, split, skip_unreadable)
+    return teach_examples(parent, examples, models, promote)
 
 
-def lesson(
-    parent: Model, data: Any, labels: Any, per_class: int | None, split: Split | None
+def read_examples(
+    parent: Model,
+    data: Any,
+    labels: Any,
+    per_class: int | None,
+    split: Split | None,
+    skip_unreadable: bool = False,
 ) -> Examples:
-    """Return the data in the model's form, with any new classes after its own."""
+    """Return the data as model-ready images, with any new classes after the parent's."""
     datasets = as_datasets(data, labels, "train", split, parent.size)
-    return gather_examples(parent.recipe.image, datasets, per_class, parent.classes)
-
-
-def teach_examples(
-    parent: Model, examples: Examples, models: Folder | None, promote: bool
-) -> Model:
+    settings = parent.recipe.image
+    examples = gather_examples(settings, datasets, per_class, parent.classes, skip_unreadable)
     if (taught := parent.record.data.taught + len(examples.labels)) > MOST_TAUGHT:
         raise LimitError(
             f"that would make {taught} taught pictures, and the limit is {MOST_TAUGHT}; "
             "choose fewer with --per-class, or use `train`"
         )
+    if labels is None:  # a caller who passes the labels is usually overruling the model on purpose
+        _warn_of_conflicts(parent, examples, datasets)
+    return examples
+
+
+def teach_examples(
+    parent: Model, examples: Examples, models: Folder | None, promote: bool
+) -> Model:
     recipe = parent.recipe
     features = pipeline.features(recipe.steps, examples.images)
     weights = pipeline.features([parent.eigenspace], examples.images)[:, :WEIGHTS]
@@ -67,10 +97,15 @@ def teach_examples(
         trust=recipe.trust.having(odd_classes=np.append(recipe.trust.odd_classes, new_classes)),
     )
     child = assemble(recipe, examples.classes, _record(parent, examples))
+    return store_child(parent, child, models, promote)
+
+
+def store_child(parent: Kind, child: Kind, models: Folder | None, promote: bool) -> Kind:
+    """Store a taught model as its parent's next version, if the parent is stored."""
     if parent.name is None or parent.version is None:
         return child
     _warn_of_newer(Registry(models), parent.name, parent.version)
-    return keep(child, parent.name, models, promote)
+    return store(child, parent.name, models, promote)
 
 
 def _record(parent: Model, examples: Examples) -> Record:
@@ -89,6 +124,30 @@ def _record(parent: Model, examples: Examples) -> Record:
         data=before.model_copy(update=data),
         validation=validation.model_copy(update={"method": method}),
         parent=Parent(name=parent.name, version=parent.version, digest=parent.digest),
+    )
+
+
+def _warn_of_conflicts(parent: Model, examples: Examples, datasets: list[Dataset]) -> None:
+    """Name the pictures that may be mislabelled, since teaching overrules the model."""
+    answers = examples.answers(parent)
+    conflicts = np.flatnonzero((answers.codes == OK) & (answers.choice != examples.labels))
+    if not len(conflicts):
+        return
+    sources = {
+        dataset.first_row + row: source
+        for dataset in joined(datasets)
+        for row, source in zip(dataset.rows.tolist(), dataset.sources(), strict=True)
+    }
+    found = [
+        f"{sources[examples.rows[n]]} (labelled {examples.classes[examples.labels[n]]}, "
+        f"read as {answers.label[n]})"
+        for n in conflicts
+    ]
+    warnings.warn(
+        f"{parent.identity} confidently reads {len(found):,} of {len(examples.labels):,} pictures "
+        f"as another label; check them: {listed(found)}",
+        EigenDigitsWarning,
+        stacklevel=4,
     )
 
 

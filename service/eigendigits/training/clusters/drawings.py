@@ -7,26 +7,28 @@ from eigendigits.arrays import Floats
 from eigendigits.numerics.eigen import covariance_matrix, fix_signs, symmetric
 from eigendigits.numerics.scatter import class_means
 from eigendigits.training.clusters.find import Clusters
-from eigendigits.training.reports.page import BLUE, GREY, RED, Html, tag
+from eigendigits.training.reports.page import GREY, Html, tag
 
 _MOST_DOTS = 4000
 _RING = 155
 
 
 def draw_map(clusters: Clusters) -> Html:
-    """Seat the clusters round a ring, and pull each image to where its random walk ends."""
+    """Place the clusters on a ring, and pull each image to where its random walk ends."""
     members, count = clusters.members, clusters.shares.shape[1]
-    seats, room = _seats(clusters), _RING * min(np.sin(np.pi / count), 0.3)
-    # An image outside the graph has no shares, and stays at its own cluster's seat.
-    places = clusters.shares @ seats + (1 - clusters.shares.sum(axis=1))[:, None] * seats[members]
+    anchors, room = _anchors(clusters), _RING * min(np.sin(np.pi / count), 0.3)
+    # An image outside the graph has no shares, and stays at its own cluster's anchor.
+    places = (
+        clusters.shares @ anchors + (1 - clusters.shares.sum(axis=1))[:, None] * anchors[members]
+    )
     shown = np.arange(len(members)) % (len(members) // _MOST_DOTS + 1) == 0
     dots, numbers = [], []
-    for cluster, seat in enumerate(seats):
+    for cluster, anchor in enumerate(anchors):
         own = members == cluster
         spread = places[own] + 0.36 * room * _plane(clusters.points[own])
         path = "".join(f"M{x:.1f} {y:.1f}h0" for x, y in spread[shown[own]])
-        dots.append(tag("path", d=path, stroke=f"hsl({cluster * 137.5 % 360:.0f} 65% 42%)"))
-        x, y = seat * (1 + (room + 8) / _RING)
+        dots.append(tag("path", d=path, stroke=f"oklch(62% 0.17 {cluster * 137.5 % 360:.0f})"))
+        x, y = anchor * (1 + (room + 8) / _RING)
         numbers.append(_text(cluster, x, y, size=min(13, 600 / count)))
     width = 2.2 if len(members) > 1500 else 3.5
     return _figure(
@@ -45,9 +47,11 @@ def draw_gaps(clusters: Clusters) -> Html:
     marks = []
     for n, (before, height) in enumerate(zip([0, *heights[:-1]], heights, strict=True)):
         bar = {"x": f"{60 + (n + 0.1) * step:.1f}", "width": f"{0.8 * step:.1f}", "y": 390 - height}
-        colour, title = RED if n == count else BLUE, tag("title", f"λ{n + 1} = {values[n]:.3g}")
+        colour, title = "red" if n == count else "blue", tag("title", f"λ{n + 1} = {values[n]:.3g}")
         marks.append(tag("rect", title, **bar, height=max(height, 1), fill=GREY, opacity=0.3))
-        marks.append(tag("rect", title, **bar, height=max(height - before, 0), fill=colour))
+        marks.append(
+            tag("rect", title, **bar, height=max(height - before, 0), style=f"fill:var(--{colour})")
+        )
         if n % (len(values) // 16 + 1) == 0:
             marks.append(_text(n + 1, 60 + (n + 0.5) * step, 405))
     return _figure(
@@ -60,7 +64,7 @@ def draw_gaps(clusters: Clusters) -> Html:
     )
 
 
-def _seats(clusters: Clusters) -> Floats:
+def _anchors(clusters: Clusters) -> Floats:
     """Go round the ring in the order of a tree of the strongest ties between clusters."""
     ties = class_means(clusters.shares, clusters.members)
     order, _ = depth_first_order(minimum_spanning_tree(3 - ties - ties.T), 0, directed=False)

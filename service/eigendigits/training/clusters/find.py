@@ -23,7 +23,8 @@ from eigendigits.numerics.threads import one_blas_thread
 from eigendigits.progress import stage
 from eigendigits.steps import Pca
 from eigendigits.training.clusters.agreement import agreement
-from eigendigits.training.clusters.method import Method
+from eigendigits.training.clusters.method import MOST_CLUSTERS, Method
+from eigendigits.training.clusters.mixture import Parts, find_parts
 from eigendigits.training.examples import gather_examples, sized
 from eigendigits.training.fitting import fit_steps
 
@@ -46,6 +47,26 @@ class Clusters(NamedTuple):
     """Where a short random walk from each image ends."""
     typicality: Floats
     eigenvalues: Floats
+    parts: Parts
+
+    @property
+    def mixed(self) -> list[int]:
+        """The clusters that look like two kinds of image."""
+        return [int(cluster) for cluster in np.unique(self.members[self.parts.apart])]
+
+    def warning(self) -> str | None:
+        if not (mixed := self.mixed):
+            return None
+        which = (
+            f"Clusters {', '.join(map(str, mixed))} look"
+            if mixed[1:]
+            else f"Cluster {mixed[0]} looks"
+        )
+        more = min(self.shares.shape[1] + 2 * len(mixed) + 2, MOST_CLUSTERS)
+        return (
+            f"{which} mixed. If the page shows two classes there, run again with --clusters {more} "
+            "and give several clusters one name, or leave the mixed one's name empty"
+        )
 
     def summary(self) -> dict[str, Any]:
         labels = self.dataset.labels
@@ -55,16 +76,21 @@ class Clusters(NamedTuple):
             "clusters": int(self.members.max()) + 1,
             "sizes": np.bincount(self.members).tolist(),
             "doubtful": int(doubtful(self.members, self.typicality).sum()),
+            "mixed": self.mixed,
             "eigenvalues": self.eigenvalues.tolist(),
             **({} if labels is None else agreement(self.members, labels)),
         }
 
 
-def find_clusters(dataset: Dataset, recipe: Recipe, method: Method, seed: int = 0) -> Clusters:
+def find_clusters(
+    dataset: Dataset, recipe: Recipe, method: Method, seed: int = 0, skip_unreadable: bool = False
+) -> Clusters:
     """Group the pictures by likeness. Their labels, if they have any, play no part."""
     _check_enough(method, len(dataset), "images")
     nameless = replace(dataset, labels=np.full(len(dataset), ""))
-    examples = gather_examples(sized(recipe.image, dataset), [nameless])
+    examples = gather_examples(
+        sized(recipe.image, dataset), [nameless], skip_unreadable=skip_unreadable
+    )
     if len(examples.rows) < len(dataset):
         dataset = dataset.take(np.searchsorted(dataset.rows, examples.rows))
     originals, copy_of = _distinct(examples.images)
@@ -74,13 +100,16 @@ def find_clusters(dataset: Dataset, recipe: Recipe, method: Method, seed: int = 
     with one_blas_thread():
         with stage("Finding features"):
             points = _points(recipe, examples.images[originals], rng)
-        members, shares, eigenvalues = _divide(points, method, rng)
+        with stage("Joining neighbours"):
+            graph = method.join(points)
+        members, shares, eigenvalues = _divide(points, graph, method, rng)
+        parts = find_parts(points, graph, members, rng)
 
     means = unit_rows(class_means(points, members))
     likeness = (1 + np.einsum("ij,ij->i", points, means[members])) / 2
     typicality = (shares[np.arange(len(members)), members] * likeness).round(4)
     order = np.argsort(-np.bincount(members[copy_of]), kind="stable")
-    return Clusters(
+    clusters = Clusters(
         dataset,
         examples.images,
         points[copy_of],
@@ -88,7 +117,11 @@ def find_clusters(dataset: Dataset, recipe: Recipe, method: Method, seed: int = 
         shares[copy_of][:, order],
         typicality[copy_of],
         eigenvalues,
+        Parts(parts.position[copy_of], parts.apart[copy_of]),
     )
+    if warning := clusters.warning():
+        _warn(warning)
+    return clusters
 
 
 def doubtful(members: Ints, typicality: Floats) -> Bools:
@@ -133,12 +166,12 @@ def _points(recipe: Recipe, images: Pixels, rng: Generator) -> Floats:
     return unit_rows(weights / space.eigenvalues.astype(np.float32) ** 0.25)
 
 
-def _divide(points: Floats, method: Method, rng: Generator) -> tuple[Ints, Floats, Floats]:
+def _divide(
+    points: Floats, graph: Graph, method: Method, rng: Generator
+) -> tuple[Ints, Floats, Floats]:
     """Return each point's cluster and shares, and the Laplacian's eigenvalues."""
-    with stage("Joining neighbours"):
-        graph = method.join(points)
-        joined = _main_pieces(graph, method.clusters)
-        graph = graph[joined][:, joined]
+    joined = _main_components(graph, method.clusters)
+    graph = graph[joined][:, joined]
     with stage("Solving the Laplacian"):
         operator = laplacian(graph, method.laplacian == "normalized")
         wanted = method.clusters + _SPARE_VECTORS
@@ -152,8 +185,8 @@ def _divide(points: Floats, method: Method, rng: Generator) -> tuple[Ints, Float
     return members, shares, eigenvalues
 
 
-def _main_pieces(graph: Graph, clusters: int) -> Ints:
-    """Return the points of the pieces that deserve a cluster; any piece would claim one."""
+def _main_components(graph: Graph, clusters: int) -> Ints:
+    """Return the points of the larger connected components; any component would take a cluster."""
     count, pieces = connected_components(graph, directed=False)
     sizes = np.bincount(pieces)
     largest = np.argsort(-sizes, kind="stable")[:clusters]

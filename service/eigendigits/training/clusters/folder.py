@@ -2,6 +2,7 @@
 
 import hashlib
 import warnings
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -12,21 +13,25 @@ from pydantic import BaseModel, Field, ValidationError
 from eigendigits.arrays import Size
 from eigendigits.datasets import Dataset, Split, read_dataset
 from eigendigits.errors import DatasetError, EigenDigitsWarning
+from eigendigits.outputs import check_folder, write_outputs
 from eigendigits.training.clusters import tables
 from eigendigits.training.clusters.find import Clusters, doubtful
-from eigendigits.training.clusters.page import write_contact_sheets
+from eigendigits.training.clusters.page import contact_sheets
 
 PAGE, NAMES, ASSIGNMENTS, SOURCE = "clusters.html", "names.csv", "assignments.csv", "source.json"
 
 
 class Source(BaseModel, frozen=True, defer_build=True):
-    """What was clustered, known again by its contents wherever it has moved."""
+    """What was clustered, recognised by its contents wherever it has moved."""
 
     origin: str
     split: Split
     limit: int | None = Field(ge=1)
     count: int
     fingerprint: str
+    mixed: list[int] = []
+    checksums: dict[str, str] = {}
+    """The SHA-256 of each file as it was written, which shows whether it has been edited."""
 
 
 class Named(NamedTuple):
@@ -35,36 +40,45 @@ class Named(NamedTuple):
     """How many members of named clusters were left out."""
 
 
-def make_room(folder: Path) -> None:
-    """Create the folder, and refuse one in which somebody has typed names."""
+def check_replaceable(folder: Path) -> None:
+    """Refuse a folder that cannot be written, or whose files somebody has edited."""
     if folder.exists() and not folder.is_dir():
         raise DatasetError(f"{folder} is a file; --out needs a folder")
-    folder.mkdir(parents=True, exist_ok=True)
+    check_folder(folder)
     if (folder / NAMES).exists() and not tables.is_blank_form(folder / NAMES):
         raise DatasetError(
             f"{folder / NAMES} has been filled in, and its names would not fit new clusters; "
             "choose another --out, or delete that file"
         )
+    checksums = _read_source(folder).checksums if (folder / SOURCE).exists() else {}
+    for file in (folder / ASSIGNMENTS, folder / PAGE):
+        if file.exists() and _checksum(file.read_bytes()) != checksums.get(file.name):
+            state = "has been edited" if file.name in checksums else "may hold your own work"
+            raise DatasetError(f"{file} {state}; choose another --out, or delete that file")
 
 
 def write_folder(
-    folder: Path, clusters: Clusters, given: Dataset, split: Split, limit: int | None
+    folder: Path, clusters: Clusters, given: Dataset, split: Split, limit: int | None, command: str
 ) -> None:
     """Write the four files. `given` is the data as it was read, blank pictures included."""
+    texts = {
+        ASSIGNMENTS: tables.assignments_text(clusters),
+        NAMES: tables.blank_form(clusters.shares.shape[1]),
+        PAGE: contact_sheets(clusters, command),
+    }
+    files = {name: text.encode(errors="backslashreplace") for name, text in texts.items()}
     source = Source(
         origin=given.origin.encode(errors="replace").decode(),
         split=split,
         limit=limit,
         count=len(given),
         fingerprint=_fingerprint(given),
+        mixed=clusters.mixed,
+        checksums={name: _checksum(content) for name, content in files.items()},
     )
-    make_room(folder)
-    # Removed first and written last, so that a folder left half written cannot be trained on.
-    (folder / SOURCE).unlink(missing_ok=True)
-    tables.write_assignments(folder / ASSIGNMENTS, clusters)
-    tables.write_blank_form(folder / NAMES, clusters.shares.shape[1])
-    write_contact_sheets(folder / PAGE, clusters)
-    (folder / SOURCE).write_text(source.model_dump_json(indent=2) + "\n", "utf-8")
+    files[SOURCE] = f"{source.model_dump_json(indent=2)}\n".encode()
+    check_replaceable(folder)  # again, since it may have been edited during the work
+    write_outputs({folder / name: content for name, content in files.items()})
 
 
 def read_named(data: Path, folder: Path, split: Split | None, size: Size | None) -> Named:
@@ -80,7 +94,11 @@ def read_named(data: Path, folder: Path, split: Split | None, size: Size | None)
             "type each cluster's name beside its number, and save the file as CSV"
         )
 
-    dataset = read_dataset(data, source.split, split, size).first(source.limit)
+    dataset = read_dataset(
+        data, source.split, split, size, source.limit if source.checksums else None
+    )
+    if not source.checksums:  # from a release that sorted files as text, and took the first
+        dataset = _sorted_as_text(dataset).first(source.limit)
     if _fingerprint(dataset) != source.fingerprint:
         raise DatasetError(
             f"{dataset.origin} ({len(dataset):,} images) differs from what was clustered, "
@@ -91,10 +109,23 @@ def read_named(data: Path, folder: Path, split: Split | None, size: Size | None)
     if dropped := ", ".join(map(str, np.unique(members[~named]))):
         message = f"left out the clusters that have no name in {folder / NAMES}: {dropped}"
         warnings.warn(message, EigenDigitsWarning, stacklevel=2)
+    if mixed := ", ".join(str(cluster) for cluster in source.mixed if cluster in names):
+        message = (
+            f"named clusters that looked mixed: {mixed}; if one is, empty its name and train again"
+        )
+        warnings.warn(message, EigenDigitsWarning, stacklevel=2)
     kept = named & ~unsure
     labels = np.array([names[cluster] for cluster in members[kept].tolist()])
     labelled = replace(dataset.take(rows[kept]), labels=labels)
     return Named(labelled, int(np.sum(named & unsure)))
+
+
+def _sorted_as_text(dataset: Dataset) -> Dataset:
+    if isinstance(dataset.pictures, np.ndarray):
+        return dataset
+    files = [Path(source) for source in dataset.sources()]
+    order = np.array(sorted(range(len(files)), key=files.__getitem__))
+    return replace(dataset.take(order), rows=dataset.rows)
 
 
 def _read_source(folder: Path) -> Source:
@@ -110,7 +141,12 @@ def _fingerprint(dataset: Dataset) -> str:
     """Hash the pictures as they were read, so that training is free to use another recipe."""
     digest = hashlib.sha256()
     for picture in dataset.pictures:
-        digest.update(
-            picture.read_bytes() if isinstance(picture, Path) else np.asarray(picture).tobytes()
-        )
+        with suppress(OSError):  # a file that cannot be opened was not clustered
+            digest.update(
+                picture.read_bytes() if isinstance(picture, Path) else np.asarray(picture).tobytes()
+            )
     return digest.hexdigest()
+
+
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

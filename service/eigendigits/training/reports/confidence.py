@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from eigendigits.training.evaluate import Evaluation
+from eigendigits.training.evaluate import AnyEvaluation
 from eigendigits.training.reports.page import (
     BLUE,
     GREY,
@@ -15,6 +15,7 @@ from eigendigits.training.reports.page import (
     in_percent,
     section,
     table,
+    tag,
 )
 from eigendigits.training.scores import error_against_coverage, reliability
 
@@ -22,16 +23,53 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def confidence(evaluation: Evaluation) -> Html:
+_MEANINGS = {
+    "ok": "It can be used as it is.",
+    "uncertain": "The confidence is below the cut-off, or two answers tie. Ask a person.",
+    "unfamiliar": "It is unlike what the model learned from, or is not one character or "
+    "number. Ask a person.",
+    "blank": "No writing was found, so there is no answer.",
+}
+
+
+def thresholds(evaluation: AnyEvaluation) -> Html:
+    """What a program gets by trusting a confidence, or a status."""
+
+    def figures(kept: int, wrong: int) -> tuple[str, ...]:
+        share = f"{kept:,} ({kept / evaluation.total:.1%})"
+        return share, f"{wrong:,}", f"{wrong / kept:.2%}" if kept else "–"
+
+    accepted = [
+        (
+            tag("b", f"{least:g}, the model's cut-off") if is_cut_off else f"{least:g}",
+            *figures(kept, wrong),
+        )
+        for least, kept, wrong, is_cut_off in evaluation.acceptance
+    ]
     statuses = [
-        (status, f"{t['total']:,}", f"{t['total'] - t['correct']:,}", f"{t['error_rate']:.2%}")
-        for status, t in evaluation.summary()["by_status"].items()
-        if t["total"]
+        (
+            tag("div", tag("b", status), " ", tag("small", _MEANINGS[status])),
+            *figures(tally["total"], tally["total"] - tally["correct"]),
+        )
+        for status, tally in evaluation.summary()["by_status"].items()
     ]
-    kept = [
-        (f"{c.coverage:.0%}", f"{c.errors:,}", f"{c.error_rate:.2%}")
-        for c in error_against_coverage(evaluation.confidence, evaluation.right, (0.99, 0.95, 0.8))
-    ]
+    lead = "This model has no cut-off of its own, and marks no answer ok."
+    if evaluation.cut_off is not None:
+        lead = (
+            f"The model's own cut-off, is {evaluation.cut_off:g}: an answer "
+            "that reaches it is ok, unless its image is unfamiliar."
+        )
+    return section(
+        "Which answers can be accepted?",
+        f"A higher threshold keeps fewer answers, and fewer wrong ones. {lead}",
+        columns(
+            table(["accept from confidence", "keeps", "wrong", "error"], accepted),
+            table(["status", "images", "wrong", "error"], statuses),
+        ),
+    )
+
+
+def confidence(evaluation: AnyEvaluation) -> Html:
     return section(
         "Can the confidence be believed?",
         "Of answers given with 90% confidence, nine in ten should be right. And the mistakes "
@@ -45,13 +83,11 @@ def confidence(evaluation: Evaluation) -> Html:
                 partial(_draw_coverage, evaluation),
                 "Error against coverage: what is left when the least confident are set aside.",
             ),
-            table(["status", "images", "wrong", "error"], statuses),
-            table(["most confident", "wrong", "error"], kept),
         ),
     )
 
 
-def _draw_calibration(evaluation: Evaluation, axes: "Axes") -> None:
+def _draw_calibration(evaluation: AnyEvaluation, axes: "Axes") -> None:
     claimed, accuracy, images = np.array(reliability(evaluation.confidence, evaluation.right)).T
     axes.plot([0, 1], [0, 1], "--", color=GREY, linewidth=1)
     sizes = 12 + 160 * np.sqrt(images / images.sum())
@@ -60,7 +96,7 @@ def _draw_calibration(evaluation: Evaluation, axes: "Axes") -> None:
     in_percent(axes.xaxis, axes.yaxis)
 
 
-def _draw_coverage(evaluation: Evaluation, axes: "Axes") -> None:
+def _draw_coverage(evaluation: AnyEvaluation, axes: "Axes") -> None:
     shares = np.linspace(0.5, 1, 251).tolist()
     curve = error_against_coverage(evaluation.confidence, evaluation.right, shares)
     axes.plot(shares, [point.error_rate for point in curve], color=BLUE, clip_on=False, zorder=3)

@@ -4,27 +4,45 @@ from pathlib import Path
 
 from eigendigits.numerics.threads import one_blas_thread
 from eigendigits.progress import stage
-from eigendigits.training.evaluate import Evaluation
+from eigendigits.training.evaluate import AnyEvaluation, Evaluation
+from eigendigits.training.reader.evaluate import ReaderEvaluation
 from eigendigits.training.reports.components import components
-from eigendigits.training.reports.confidence import confidence
+from eigendigits.training.reports.confidence import confidence, thresholds
+from eigendigits.training.reports.confusion import confusion
 from eigendigits.training.reports.eigenspace import eigenspace
-from eigendigits.training.reports.mistakes import confusion, short_name, worst_answers
-from eigendigits.training.reports.page import Html, counted, headline, section, tag, write_page
+from eigendigits.training.reports.mistakes import all_mistakes, changes, worst_answers
+from eigendigits.training.reports.page import (
+    Html,
+    caveat,
+    counted,
+    data_name,
+    headline,
+    section,
+    tag,
+    write_page,
+)
 
 
-def write_report(evaluation: Evaluation, path: Path, pixel: tuple[int, int] | None = None) -> None:
+def write_report(
+    evaluation: AnyEvaluation, path: Path, pixel: tuple[int, int] | None = None
+) -> None:
     """`pixel` is the row and column whose covariance is shown; by default, the middle."""
     model = evaluation.model
     with stage("Drawing the report"), one_blas_thread():
-        write_page(
+        if isinstance(evaluation, ReaderEvaluation):
+            return _write_reader_report(evaluation, path)
+        return write_page(
             path,
-            f"{model.identity} on {short_name(evaluation.dataset.origin)}",
+            f"{model.identity} on {data_name(evaluation.dataset)}",
             f"{evaluation.correct:,} of {counted(evaluation.total, 'image')} read correctly, by a "
             f"model that learned {len(model.classes)} classes from {model.record.data.count:,}.",
-            *(tag("p", f"{caveat}.", class_="caveat") for caveat in evaluation.caveats),
+            *map(caveat, evaluation.caveats),
             _headline(evaluation),
+            *changes(evaluation),
+            thresholds(evaluation),
             confusion(evaluation),
             worst_answers(evaluation),
+            *all_mistakes(evaluation),
             confidence(evaluation),
             eigenspace(evaluation, pixel),
             components(evaluation),
@@ -32,7 +50,22 @@ def write_report(evaluation: Evaluation, path: Path, pixel: tuple[int, int] | No
         )
 
 
-def _headline(evaluation: Evaluation) -> Html:
+def _write_reader_report(evaluation: ReaderEvaluation, path: Path) -> None:
+    write_page(
+        path,
+        f"{evaluation.model.identity} on {data_name(evaluation.dataset)}",
+        f"{evaluation.correct:,} of {counted(evaluation.total, 'number')} read without a fault. "
+        f"The character error is {evaluation.character_error_rate:.2%}.",
+        *map(caveat, evaluation.caveats),
+        _headline(evaluation),
+        *changes(evaluation),
+        thresholds(evaluation),
+        *all_mistakes(evaluation),
+        confidence(evaluation),
+    )
+
+
+def _headline(evaluation: AnyEvaluation) -> Html:
     summary, total = evaluation.summary(), evaluation.total
     ok = summary["by_status"]["ok"]
     return headline(
@@ -43,7 +76,7 @@ def _headline(evaluation: Evaluation) -> Html:
                 f"marked ok, with {ok['total'] - ok['correct']:,} wrong",
             ),
             (f"{summary['calibration_error']:.2%}", "calibration error"),
-            (f"{evaluation.seconds / total * 1e6:,.0f} µs", "to classify an image"),
+            (f"{evaluation.seconds / total * 1e6:,.0f} µs", "to read an image"),
         ]
     )
 

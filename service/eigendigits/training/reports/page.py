@@ -1,24 +1,30 @@
 """The pieces of a self-contained HTML page. Whatever is not `Html` already is taken as text."""
 
+import os
 import warnings
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Sequence
 from html import escape
-from importlib.util import find_spec
 from io import BytesIO, StringIO
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PIL import Image
 
-from eigendigits.arrays import Pixels
-from eigendigits.errors import BadValueError, EigenDigitsError
+from eigendigits.arrays import Bools, Pixels
+from eigendigits.datasets.dataset import SPLITS, Dataset
+from eigendigits.errors import require_extra
+from eigendigits.numerics.threads import spans
+from eigendigits.outputs import write_output
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.axis import Axis
 
 BLUE, RED, GREY = "#2563a8", "#c2412d", "#8b929c"
+# The charts' colours, as the page's variables, which the dark theme changes.
+_THEME = {BLUE: "blue", RED: "red", "#1d232b": "ink", "#5a626d": "quiet", "#e6e8ec": "line"}
+_STRIP, _TILE = 200, 64  # images in one file of a contact sheet, and their longest side
 
 _STYLE = Path(__file__).with_name("page.css")
 _CHART_STYLE = Path(__file__).with_name("charts.mplstyle")
@@ -31,10 +37,7 @@ class Html(str):
 
 def require_matplotlib() -> None:
     """Call this before the long work whose result is to be drawn."""
-    if find_spec("matplotlib") is None:
-        raise EigenDigitsError(
-            "reports need matplotlib; install it with: pip install 'eigendigits[reports]'"
-        )
+    require_extra("matplotlib", "reports", "reports need matplotlib")
 
 
 def tag(name: str, /, *children: object, **attributes: object) -> Html:
@@ -54,6 +57,32 @@ def counted(count: int, noun: str) -> str:
 
 def section(title: str, lead: str, *content: Html) -> Html:
     return tag("section", tag("h2", title), tag("p", lead), *content)
+
+
+def caveat(text: str) -> Html:
+    return tag("p", f"{text}.", class_="caveat")
+
+
+def data_name(dataset: Dataset) -> str:
+    """A page gets passed around, and need not say where on its maker's disk the data lies."""
+    path = Path(os.path.abspath(dataset.origin))  # noqa: PTH100
+    return f"{path.parent.name}/{path.name}" if path.name.lower() in SPLITS else path.name
+
+
+def file_names(dataset: Dataset) -> list[str]:
+    base = common_folder([dataset])
+    return [name_within(source, base) for source in dataset.sources()]
+
+
+def common_folder(datasets: Sequence[Dataset]) -> Path:
+    paths = [Path(dataset.origin).absolute() for dataset in datasets]
+    return Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
+
+
+def name_within(source: str, folder: Path) -> str:
+    """Name a picture from the data's folder on or, if it lies elsewhere, with its own folder."""
+    parts, start = Path(source).absolute().parts, len(folder.parts)
+    return "/".join(parts[start:] if parts[:start] == folder.parts else parts[-2:])
 
 
 def columns(*content: Html) -> Html:
@@ -82,12 +111,33 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], left: int = 1
 def picture(pixels: Pixels | bytes, *caption: object, kind: str | None = None) -> Html:
     """Show grey or colour pixels, or an image file, over a caption. `kind` is a CSS class."""
     image = Image.open(BytesIO(pixels)) if isinstance(pixels, bytes) else Image.fromarray(pixels)
-    file = BytesIO()
     image.thumbnail((160, 160))
-    image.save(file, "PNG")
-    source = "data:image/png;base64," + b64encode(file.getvalue()).decode()
-    shown = tag("img", src=source, alt="", class_="coarse" if image.width < 64 else None)
+    shown = tag("img", src=_data_url(image), alt="", class_="coarse" if image.width < 64 else None)
     return tag("figure", shown, tag("figcaption", *caption), class_=kind)
+
+
+def contact_sheet(images: Pixels, hints: Sequence[str], framed: Bools) -> Html:
+    """Show any number of small images. They are cut from strips, which keeps the page light."""
+    height, width = images.shape[1:]
+    scale = min(1, _TILE / max(height, width))
+    tile = max(1, round(width * scale)), max(1, round(height * scale))
+    strips = []
+    for span in spans(len(images), _STRIP):
+        tiles = [
+            tag("i", title=hint, style=f"--n:{n}", class_="framed" if is_framed else None)
+            for n, (hint, is_framed) in enumerate(zip(hints[span], framed[span], strict=True))
+        ]
+        strip = Image.fromarray(images[span].reshape(-1, width))
+        source = _data_url(strip.resize((tile[0], tile[1] * len(tiles)), Image.Resampling.BOX))
+        style = f"--last:{max(len(tiles) - 1, 1)};background-image:url({source})"
+        strips.append(tag("span", *tiles, style=style))
+    return tag("div", *strips, class_="sheet", style=f"--shape:{tile[0]}/{tile[1]}")
+
+
+def _data_url(image: Image.Image) -> str:
+    file = BytesIO()
+    image.save(file, "PNG", compress_level=3)
+    return "data:image/png;base64," + b64encode(file.getvalue()).decode()
 
 
 def grid(pictures: Iterable[Html], width: int = 72) -> Html:
@@ -112,6 +162,8 @@ def chart(
             file, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])
         )
     _, opening, rest = file.getvalue().partition("<svg")
+    for colour, name in _THEME.items():
+        rest = rest.replace(f": {colour}", f": var(--{name})")
     return tag("figure", Html(opening + rest), tag("figcaption", caption), class_="chart")
 
 
@@ -120,14 +172,11 @@ def in_percent(*axes: "Axis") -> None:
         axis.set_major_formatter(lambda share, _: f"{round(100 * share, 6) + 0:g}%")
 
 
-def check_destination(path: Path) -> None:
-    """Refuse to put a page in the place of anything but another page."""
-    if path.is_dir() or (path.exists() and path.suffix.lower() not in (".html", ".htm")):
-        raise BadValueError(f"{path} exists and is not an HTML file; name one such as report.html")
-    path.parent.mkdir(parents=True, exist_ok=True)
-
-
 def write_page(path: Path, title: str, lead: str, *content: Html) -> None:
+    write_output(path, document(title, lead, *content))
+
+
+def document(title: str, lead: str, *content: Html) -> str:
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
@@ -136,5 +185,4 @@ def write_page(path: Path, title: str, lead: str, *content: Html) -> None:
         tag("style", Html(_STYLE.read_text("utf-8"))),
     )
     body = tag("body", tag("header", tag("h1", title), tag("p", lead)), tag("main", *content))
-    # A file's name need not be valid Unicode.
-    path.write_text(f"<!doctype html>\n{tag('html', head, body, lang='en')}\n", "utf-8", "replace")
+    return f"<!doctype html>\n{tag('html', head, body, lang='en')}\n"

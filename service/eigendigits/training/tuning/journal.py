@@ -7,12 +7,13 @@ from importlib.metadata import version
 from pathlib import Path
 
 from eigendigits.model.recipe import Recipe
+from eigendigits.outputs import naming_failures
 from eigendigits.training.examples import Examples, fingerprint
 from eigendigits.training.tuning.trials import Score
 
 
 class Journal:
-    """One file for each dataset and way of dealing it, with a line for each recipe and fold."""
+    """One file for each dataset and division into folds, with a line for each recipe and fold."""
 
     def __init__(self, folder: Path, examples: Examples, folds: int, seed: int) -> None:
         conditions = f"{version('eigendigits')} {folds} {seed}"
@@ -30,7 +31,7 @@ class Journal:
         return self._scores.get((_key(recipe), fold))
 
     def note(self, recipe: Recipe, fold: int, score: Score) -> None:
-        with self._path.open("a") as file:
+        with naming_failures(self._path), self._path.open("a") as file:
             file.write("\n" + json.dumps([_key(recipe), fold, *score]))
 
 

@@ -12,7 +12,7 @@ from numpy.random import Generator
 
 from eigendigits.arrays import Array, Ints, as_rows
 from eigendigits.errors import EigenDigitsError, EigenDigitsWarning
-from eigendigits.intake.form import Form
+from eigendigits.intake.preprocess import ImageSettings
 from eigendigits.model.pipeline import transform, weigh
 from eigendigits.model.recipe import Recipe
 from eigendigits.numerics.threads import one_blas_thread, one_thread
@@ -48,7 +48,7 @@ class Trial(NamedTuple):
     seed: int
 
     @property
-    def form(self) -> Form:
+    def image(self) -> ImageSettings:
         return next(iter(self.recipes.values())).image
 
     def failed(self, error: BaseException) -> Outcome:
@@ -91,7 +91,9 @@ def run_trial(trial: Trial, examples: Examples) -> Outcome:
 
 def _scores(trial: Trial, examples: Examples) -> Iterator[tuple[int, Score | str]]:
     first, rng = next(iter(trial.recipes.values())), np.random.default_rng(trial.seed)
-    first = first._replace(image=Form(size=examples.images.shape[1:], intake=first.image.intake))
+    first = first._replace(
+        image=ImageSettings(size=examples.images.shape[1:], intake=first.image.intake)
+    )
     pool = Pool(examples, *generated_digits(first, examples, rng))
     sample = pool.sample(np.random.default_rng(trial.seed))
     known, unseen = np.delete(sample, trial.held_out), sample[trial.held_out]
@@ -99,7 +101,8 @@ def _scores(trial: Trial, examples: Examples) -> Iterator[tuple[int, Score | str
 
     def score(recipe: Recipe, steps: Sequence[Step], batch: Array) -> Score | str:
         try:
-            classifier = recipe.classifier.fit(as_rows(batch), labels, trial.rng(len(steps)))
+            fitted, rng = recipe._replace(steps=tuple(steps)), trial.rng(len(steps))
+            classifier = pool.fit_classifier(fitted, known, as_rows(batch), rng)
             weigh(steps, classifier, images[:1])  # so that compiling and indexing are not timed
             start = time.thread_time()
             choices = weigh(steps, classifier, images).scores.argmax(axis=1)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from eigendigits.arrays import Ints
 from eigendigits.datasets import Split, read_dataset
 from eigendigits.errors import DatasetError, EigenDigitsError, EigenDigitsWarning, RecipeError
-from eigendigits.intake.form import Form
+from eigendigits.intake.preprocess import ImageSettings
 from eigendigits.model.recipe import Recipe
 from eigendigits.model.registry import Folder, Registry
 from eigendigits.progress import track
@@ -52,11 +52,14 @@ def tune(
     seed: int = 0,
     fresh: bool = False,
     models: Folder | None = None,
+    skip_unreadable: bool = False,
 ) -> Tuning:
     """Cross-validate a grid's recipes on the training split. Scores are kept in the registry."""
     search = _Search(read_grid(grid), seed)
+    registry = Registry(models)
+    registry.check_writable()
     with workers(jobs, scheduler) as run:
-        search.load(data, split, per_class, Registry(models).root / ".tuning")
+        search.load(data, split, per_class, registry.root / ".tuning", skip_unreadable)
         resumed = 0 if fresh else search.resume()
         search.finish(run)
     ranking = sorted(search.results(), key=lambda result: (result.error_rate, result.bytes))
@@ -75,18 +78,27 @@ class _Search:
         self.recipes = {n: recipe for n, recipe in given.items() if isinstance(recipe, Recipe)}
         self.failures = {n: str(error) for n, error in given.items() if n not in self.recipes}
         self.scores: dict[int, dict[int, Score]] = {n: {} for n in self.recipes}
-        self.examples: dict[Form, Examples] = {}
-        self.folds: dict[Form, list[Ints]] = {}
-        self.journals: dict[Form, Journal] = {}
+        self.examples: dict[ImageSettings, Examples] = {}
+        self.folds: dict[ImageSettings, list[Ints]] = {}
+        self.journals: dict[ImageSettings, Journal] = {}
 
-    def load(self, data: Path, split: Split | None, per_class: int | None, journals: Path) -> None:
-        """Bring the data to each form that a recipe asks for."""
+    def load(
+        self,
+        data: Path,
+        split: Split | None,
+        per_class: int | None,
+        journals: Path,
+        skip_unreadable: bool,
+    ) -> None:
+        """Bring the data to each size and intake that a recipe asks for."""
         count = next(iter(self.recipes.values())).trust.folds
         faults = {}
-        for form in dict.fromkeys(recipe.image for recipe in self.recipes.values()):
+        for image in dict.fromkeys(recipe.image for recipe in self.recipes.values()):
             try:
-                dataset = read_dataset(data, "train", split, form.size)
-                examples = gather_examples(sized(form, dataset), [dataset], per_class)
+                dataset = read_dataset(data, "train", split, image.size)
+                examples = gather_examples(
+                    sized(image, dataset), [dataset], per_class, skip_unreadable=skip_unreadable
+                )
                 folds = deal_folds(examples, count, self.seed)
                 if len(examples.classes) < 2 or not folds:
                     raise DatasetError(
@@ -94,10 +106,10 @@ class _Search:
                         "give two or more classes, with two or more images in a class"
                     )
             except EigenDigitsError as error:
-                faults[form] = error
+                faults[image] = error
                 continue
-            self.examples[form], self.folds[form] = examples, folds
-            self.journals[form] = Journal(journals, examples, count, self.seed)
+            self.examples[image], self.folds[image] = examples, folds
+            self.journals[image] = Journal(journals, examples, count, self.seed)
         if not self.examples:
             raise next(iter(faults.values()))
         for number, recipe in list(self.recipes.items()):

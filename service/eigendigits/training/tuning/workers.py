@@ -10,12 +10,12 @@ from typing import Any, TypeAlias
 from joblib import Parallel, delayed
 
 from eigendigits.errors import EigenDigitsError
-from eigendigits.intake.form import Form
+from eigendigits.intake.preprocess import ImageSettings
 from eigendigits.numerics.threads import thread_count
 from eigendigits.training.examples import Examples
 from eigendigits.training.tuning.trials import Outcome, Trial, run_trial
 
-Runner: TypeAlias = Callable[[Sequence[Trial], Mapping[Form, Examples]], Iterator[Outcome]]
+Runner: TypeAlias = Callable[[Sequence[Trial], Mapping[ImageSettings, Examples]], Iterator[Outcome]]
 
 _PATIENCE = "15s"
 
@@ -55,11 +55,11 @@ def workers(jobs: int | None, scheduler: str | None) -> Iterator[Runner]:
 
 
 def _on_cores(
-    jobs: int, trials: Sequence[Trial], data: Mapping[Form, Examples]
+    jobs: int, trials: Sequence[Trial], data: Mapping[ImageSettings, Examples]
 ) -> Iterator[Outcome]:
     parallel = Parallel(min(jobs, len(trials)) or 1, return_as="generator_unordered", batch_size=1)
     try:
-        yield from parallel(delayed(run_trial)(trial, data[trial.form]) for trial in trials)
+        yield from parallel(delayed(run_trial)(trial, data[trial.image]) for trial in trials)
     except BrokenExecutor:
         raise EigenDigitsError(
             "a worker process was killed, perhaps for lack of memory; "
@@ -68,15 +68,15 @@ def _on_cores(
 
 
 def _on_cluster(
-    client: Any, trials: Sequence[Trial], data: Mapping[Form, Examples]
+    client: Any, trials: Sequence[Trial], data: Mapping[ImageSettings, Examples]
 ) -> Iterator[Outcome]:
     from distributed import as_completed
 
     # Scattered data, which joblib's Dask backend would use, dies with the worker that holds it.
     # The result of a task is made again.
-    held = {form: client.submit(partial(Examples, *data[form]), pure=False) for form in data}
+    held = {image: client.submit(partial(Examples, *data[image]), pure=False) for image in data}
     pending = {
-        client.submit(partial(run_trial, trial), held[trial.form], pure=False): trial
+        client.submit(partial(run_trial, trial), held[trial.image], pure=False): trial
         for trial in trials
     }
     for future in as_completed(pending, loop=client.loop):

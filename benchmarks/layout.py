@@ -1,0 +1,177 @@
+"""Measures the reading of sudokus, cover sheets and tables, and what a page costs.
+
+    python -m benchmarks.layout                # every table of docs/layout.md
+    python -m benchmarks.layout sudoku speed --model mine
+
+EIGENDIGITS_DATA names the folder that holds mnist/ and sudoku/. Pages are composed from MNIST's
+test digits, whose writers are not among those of its training set.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+from functools import cache
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import psutil
+import pypdfium2
+
+import eigendigits
+from benchmarks.pictures import heading, row
+from eigendigits.datasets.spreadsheet import read_columns
+from tests.support import forms
+from tests.support.data import DATA, read_idx_folder
+
+SHEETS, STRANGERS, ROSTER, TABLES = 200, 40, 300, 100
+CELL_COLUMNS = "cells right, %", "`ok` cells", "of them wrong", "cells to check, %"
+
+
+@cache
+def hand():
+    mnist = read_idx_folder(DATA / "mnist")
+    return forms.Hand(mnist.x_test, mnist.y_test)
+
+
+@cache
+def numbers():
+    return forms.student_numbers(ROSTER + STRANGERS, np.random.default_rng(0))
+
+
+def sheet(n):
+    rng = np.random.default_rng([1, n])
+    page = forms.cover_sheet(numbers()[n], hand(), rng)
+    return forms.scanned(page, rng, rng.choice(4, p=[0.7, 0.1, 0.1, 0.1]))
+
+
+def compare(reading, truth):
+    """Return whether each cell is right, and its status. In a table of another shape, none is."""
+    truth = np.array(truth)
+    if [len(cells) for cells in reading.cells] != [truth.shape[1]] * len(truth):
+        return np.zeros(truth.size, bool), np.full(truth.size, "missed")
+    cells = [cell for cells in reading.cells for cell in cells]
+    wanted = ["" if text[:1].isalpha() else text for text in truth.ravel()]
+    right = [(cell.text or "") == text for cell, text in zip(cells, wanted, strict=True)]
+    return np.array(right), np.array([cell.status for cell in cells])
+
+
+def cell_figures(right, status):
+    ok = status == "ok"
+    return right.mean(), ok.sum(), np.sum(ok & ~right), np.mean(~ok & (status != "blank"))
+
+
+def sudoku(reader):
+    """The layout's settings were chosen on every other file, from the first."""
+    labels = dict(
+        cells for _, cells in read_columns(DATA / "sudoku" / "labels.csv", ["file", "text"])
+    )
+    results = {}
+    for file, text in sorted(labels.items()):
+        truth = [[cell.strip(".") for cell in cells] for cells in text.split("/")]
+        results[file] = compare(reader.read(DATA / "sudoku" / file, grid="9x9", format="9"), truth)
+    heading("sudoku", "grids", "found", "without a fault, %", *CELL_COLUMNS)
+    for kind in "printed", "mixed", "pen":
+        for title, files in (kind, list(results)), (f"{kind}, unseen half", list(results)[1::2]):
+            if own := [results[file] for file in files if file.startswith(kind)]:
+                right, status = map(np.array, zip(*own, strict=True))
+                found = np.sum(status[:, 0] != "missed")
+                row(title, len(own), found, right.all(axis=1).mean(), *cell_figures(right, status))
+
+
+def sheets(reader):
+    heading("cover sheets", "pages", "right, %", "`ok`, %", "wrong and `ok`")
+    roster, answers = numbers()[:ROSTER], {}
+    for n in [*range(SHEETS), *range(ROSTER, ROSTER + STRANGERS)]:
+        pdf = forms.document([sheet(n)])
+        trials = {f"with a roster of {ROSTER}": roster, "without one": None}
+        for title, listed in (trials if n < ROSTER else {"not on the roster": roster}).items():
+            (reading,) = reader.read(pdf, boxes=8, candidates=listed)
+            answers.setdefault(title, []).append(
+                (reading.text == numbers()[n], reading.status == "ok")
+            )
+    for title, pairs in answers.items():
+        right, ok = np.transpose(pairs)
+        row(title, len(right), right.mean(), ok.mean(), np.sum(ok & ~right))
+
+
+def tables(reader):
+    results, kinds = [], []
+    for n in range(TABLES):
+        rng = np.random.default_rng([2, n])
+        page, truth = forms.table(hand(), rng)
+        photo = forms.photographed(page, rng, rng.choice(4, p=[0.85, 0.05, 0.05, 0.05]))
+        results.append(compare(reader.read(photo, grid="auto"), truth))
+        texts = np.ravel(truth)
+        kinds += ["words" if t[:1].isalpha() else "numbers" if t else "empty" for t in texts]
+    shaped = sum(status[0] != "missed" for _, status in results)
+    right, status = map(np.concatenate, zip(*results, strict=True))
+    heading(f"{TABLES} tables, {shaped} of the right shape", "cells", *CELL_COLUMNS)
+    row("all cells", len(right), *cell_figures(right, status))
+    for kind in "numbers", "empty", "words":
+        own = np.array(kinds) == kind
+        row(kind, own.sum(), *cell_figures(right[own], status[own]))
+
+
+def speed(reader):
+    def seconds(work):
+        start = time.process_time()
+        work()
+        return (time.process_time() - start) / count
+
+    def render():
+        for page in pypdfium2.PdfDocument(pdf):
+            page.render(150 / 72).to_pil()
+
+    def read():
+        reader.read(pdf, boxes=8, candidates=numbers()[:ROSTER])
+
+    pdf = forms.document(map(sheet, range(count := 20)))
+    reader.warm()
+    rounds = [(seconds(read), seconds(render)) for _ in range(5)]
+    ours, theirs = map(median, zip(*rounds, strict=True))
+    heading("a 150 dpi cover sheet", "rendering and reading, ms", "PDFium alone, ms", "ratio")
+    row("CPU time", round(1e3 * ours), round(1e3 * theirs), f"{ours / theirs:.1f}")
+
+
+def memory(reader):
+    heading("`eigendigits read --review`, pages", "PDF, MB", "peak memory, MB")
+    pages = [sheet(n) for n in range(50)]
+    with TemporaryDirectory() as folder:
+        pdf = Path(folder, "exams.pdf")
+        for copies in 1, 10:
+            pdf.write_bytes(forms.document(pages * copies))
+            outputs = ["--output", pdf.with_suffix(".csv"), "--review", pdf.with_suffix(".html")]
+            model = ["--model", f"{reader.name}@{reader.version}"]
+            command = [sys.executable, "-m", "eigendigits", "read", pdf, "--boxes", "8"]
+            peak = peak_memory(command + model + outputs)
+            row(len(pages) * copies, pdf.stat().st_size // 10**6, peak // 10**6)
+
+
+def peak_memory(command):
+    every_core = os.environ | {"EIGENDIGITS_THREADS": ""}
+    process, peak = psutil.Popen(command, stdout=subprocess.DEVNULL, env=every_core), 0
+    while process.poll() is None:
+        peak = max(peak, process.memory_info().rss)
+        time.sleep(0.02)
+    assert process.returncode == 0
+    return peak
+
+
+def main():
+    parts = {part.__name__: part for part in (sudoku, sheets, tables, speed, memory)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))
+    parser.add_argument("--model", default="numbers")
+    arguments = parser.parse_args()
+    os.environ["EIGENDIGITS_THREADS"] = "1"
+    reader = eigendigits.load(arguments.model)
+    for name in arguments.parts:
+        parts[name](reader)
+
+
+if __name__ == "__main__":
+    main()

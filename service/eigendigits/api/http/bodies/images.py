@@ -1,0 +1,173 @@
+"""Turns each kind of body into pictures."""
+
+import binascii
+import re
+from typing import Literal, TypeAlias
+
+import msgspec
+import numpy as np
+from msgspec import Raw
+
+from eigendigits.api.http.bodies import npy
+from eigendigits.api.http.bodies.forms import read_form
+from eigendigits.api.http.bodies.json_arrays import decode_json, read_array, split_list, to_utf8
+from eigendigits.arrays import Array, Size
+from eigendigits.errors import BadValueError, EigenDigitsError, UnknownFormatError, UnparsableError
+from eigendigits.intake.arrays import as_batch
+from eigendigits.intake.pictures import Picture, Pictures, from_array, one_picture
+from eigendigits.serving.settings import ServiceSettings
+from eigendigits.serving.tasks import Inputs
+
+Kind: TypeAlias = Literal["json", "form", "npy", "file"]
+
+_CONTENT_TYPES: dict[bytes, Kind] = {
+    b"application/json": "json",
+    b"multipart/form-data": "form",
+    b"application/x-npy": "npy",
+}
+_PNG_AS_TEXT = b"\x89PNG\x1a"
+_ENCODED_FILE = re.compile(
+    rb'\s{0,9}(?:\w{1,20}=)?"?(?:data(?::|%3A)|[A-Za-z0-9+/]{16}[\w+/%-]{32})'
+)
+_USUAL_LINE_LENGTHS = (60, 64, 72, 76, 80)  # of wrapped base64
+_URL_SAFE = bytes.maketrans(b"-_", b"+/")
+
+
+class _Envelope(msgspec.Struct, forbid_unknown_fields=True):
+    image: Raw = Raw()
+    images: Raw = Raw()
+    weights: Raw = Raw()
+    candidates: list[str] | None = None
+
+
+_ENVELOPE = msgspec.json.Decoder(_Envelope)
+
+
+def declared_kind(content_type: bytes) -> Kind | None:
+    return _CONTENT_TYPES.get(content_type.partition(b";")[0].strip().lower())
+
+
+def sniffed_kind(body: bytes) -> Kind:
+    if body.startswith(npy.MAGIC):
+        return "npy"
+    return "json" if to_utf8(body[:256]).lstrip().startswith((b"{", b"[")) else "file"
+
+
+def read_inputs(
+    body: bytes, kind: Kind, content_type: bytes, size: Size, limits: ServiceSettings
+) -> Inputs:
+    if not body:
+        raise UnparsableError("the body is empty; send an image file, JSON, a form or a .npy")
+    if kind != "form" and isinstance(fault := _raw_file(body), EigenDigitsError):
+        raise fault.about("the body")
+    if kind == "json":
+        return _from_json(body, size, limits)
+    if kind == "npy":
+        return Inputs(_from_npy(npy.read_npy(body), size, limits))
+    if kind == "file":
+        if body.startswith(_PNG_AS_TEXT):
+            raise UnparsableError("the PNG has lost its line breaks; in curl, use --data-binary")
+        return Inputs(Pictures([body], single=True))
+    files, filenames, single, candidates = read_form(body, content_type, limits.max_batch)
+    names = ["file"] if single else [f"files[{n}]" for n in range(len(files))]
+    return Inputs(
+        Pictures([_raw_file(file) for file in files], single, names),
+        filenames,
+        candidates=candidates,
+    )
+
+
+def _raw_file(content: bytes) -> Picture:
+    if not _ENCODED_FILE.match(content):
+        return content
+    return UnknownFormatError(
+        'is a data URL or base64 text; send it in JSON, as {"image": "…"}, or send the file itself'
+    )
+
+
+def _from_npy(array: Array, size: Size, limits: ServiceSettings) -> Pictures:
+    try:
+        limits.check_batch(len(as_batch(array, size)[0]))
+        return from_array(array, size)
+    except BadValueError as error:
+        raise error.about("the .npy") from None
+
+
+def _from_json(body: bytes, size: Size, limits: ServiceSettings) -> Inputs:
+    usage = 'expected {"image": I} or {"images": [I, …]}'
+    try:
+        given = decode_json(body, _ENVELOPE)
+    except BadValueError as error:
+        raise BadValueError(f"{error}; {usage}") from None
+    if bool(given.image) + bool(given.images) + bool(given.weights) != 1:
+        raise BadValueError(f"the JSON must have exactly one field; {usage}")
+    if given.image:
+        return Inputs(
+            _pictures([memoryview(given.image)], size, single=True), candidates=given.candidates
+        )
+    if given.weights:
+        return _weights(given.weights, limits)
+    is_list = memoryview(given.images)[0] == ord("[")
+    items = split_list(given.images, limits.max_batch + 1) if is_list else []
+    if not items:
+        raise BadValueError("images is empty or no list; expected at least one image")
+    if len(items) == size[0] * size[1] and items[0][0] in b"0123456789":
+        raise BadValueError('images holds numbers; send one image as {"image": […]}')
+    limits.check_batch(len(items))
+    return Inputs(_pictures(items, size, single=False), candidates=given.candidates)
+
+
+def _pictures(texts: list[memoryview], size: Size, single: bool) -> Pictures:
+    """Images that all have the model's size become one array, which is prepared at once."""
+    items = [_picture(text, size) for text in texts]
+    for item in items:
+        if not (isinstance(item, np.ndarray) and item.shape == size):
+            return Pictures(items, single)
+    return Pictures(np.array(items), single)
+
+
+def _picture(text: memoryview, size: Size) -> Picture:
+    try:
+        is_text = text[0] == ord('"')
+        picture = read_base64(text) if is_text else one_picture(read_array(text), size)
+    except EigenDigitsError as error:
+        picture = error
+    if isinstance(picture, EigenDigitsError):
+        picture = picture.anew()  # the original's traceback holds this frame, and so the body
+    return picture
+
+
+def read_base64(text: memoryview) -> bytes:
+    """Decode a JSON string of base64, bare or in a data URL, wrapped or not, in either alphabet."""
+    try:
+        encoded = msgspec.json.decode(text, type=str).encode().strip()
+        if encoded.startswith(b"data:"):
+            encoded = encoded.partition(b",")[2]
+        if _has_spaces_for_plus(encoded):
+            raise UnparsableError(
+                'is base64 with spaces in place of "+", as URL decoding leaves it; keep each "+"'
+            )
+        encoded = encoded.translate(_URL_SAFE, b" \t\r\n").rstrip(b"=")
+        return binascii.a2b_base64(encoded + b"=" * (-len(encoded) % 4), strict_mode=True)
+    except (ValueError, msgspec.DecodeError):
+        raise UnparsableError("is not valid base64; expected an encoded image file") from None
+
+
+def _has_spaces_for_plus(encoded: bytes) -> bool:
+    """Tell them from the spaces of wrapped text, which indent its lines or come evenly."""
+    if b" " not in encoded or b"+" in encoded or b"-" in encoded:
+        return False
+    if not re.search(rb"\S \S", encoded):
+        return False
+    lengths = [len(run) for run in encoded.split(None, 20)[:-1]]
+    return len(set(lengths)) > 1 or (len(lengths) == 1 and lengths[0] not in _USUAL_LINE_LENGTHS)
+
+
+def _weights(text: Raw, limits: ServiceSettings) -> Inputs:
+    try:
+        weights = read_array(text)
+    except BadValueError as error:
+        raise error.about("weights") from None
+    rows = np.atleast_2d(weights)
+    limits.check_batch(len(rows))
+    return Inputs(Pictures([], single=weights.ndim == 1), weights=rows)

@@ -1,0 +1,186 @@
+"""The OpenAPI document. Options and replies are described by the types that handle them."""
+
+import re
+from importlib.metadata import version
+from typing import Any
+
+import msgspec
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from eigendigits.api.http.errors import Failure, Problem
+from eigendigits.api.http.routing import Route
+from eigendigits.api.oip import messages
+from eigendigits.model.png import to_data_url
+from eigendigits.serving.corrections import Correct
+from eigendigits.serving.reading import Read
+from eigendigits.serving.results import ModelIdentity
+from eigendigits.serving.tasks import Reconstruct, Task
+
+Schema = dict[str, Any]
+
+_ERRORS = {
+    400: "The body cannot be parsed.",
+    401: "The API key is missing or wrong.",
+    404: "There is no such model or version.",
+    408: "The upload stalled.",
+    409: "The model has another digest.",
+    413: "Something is past a limit.",
+    415: "The body is in no known format.",
+    422: "A value cannot be used.",
+    503: "Overloaded or stopping, or the version is damaged. See Retry-After.",
+    507: "The corrections are full, or cannot be written.",
+}
+_BYTES = {"type": "string", "format": "binary"}
+_REFERENCE = "#/components/schemas/{name}"
+_IMAGE = {"$ref": _REFERENCE.format(name="Image")}
+_IN_PATH = {"in": "path", "required": True, "schema": {"type": "string", "pattern": "^[^/]+$"}}
+_PATH_EXAMPLES = {"name": "digits", "version": "1"}
+
+
+def describe(routes: list[Route], has_keys: bool) -> Schema:
+    document = _Document()
+    paths = {r.path: {r.method.lower(): document.operation(r, has_keys)} for r in routes}
+    keys = {"securitySchemes": {"key": {"type": "http", "scheme": "bearer"}}} if has_keys else {}
+    return {
+        "openapi": "3.1.0",
+        "info": {
+            "title": "EigenDigits",
+            "version": version("eigendigits"),
+            "description": "Reads handwritten digits and whole numbers.",
+        },
+        "servers": [{"url": "."}],  # beside this document, whatever prefix a proxy adds
+        "paths": paths,
+        "components": {"schemas": document.components, **keys},
+    }
+
+
+class _Document:
+    def __init__(self) -> None:
+        level = {"type": ["number", "boolean"], "minimum": 0, "maximum": 255}
+        nested = _list({"anyOf": [level, _list({"anyOf": [level, _list(level)]})]})
+        self.components: Schema = {
+            "Image": {
+                "description": "H×W numbers, rows of pixels, or an image file as base64.",
+                "anyOf": [nested, {"type": "string"}],
+            }
+        }
+
+    def schema(self, kind: Any) -> Schema:
+        (schema,), found = msgspec.json.schema_components([kind], ref_template=_REFERENCE)
+        self.components |= found
+        return schema
+
+    def operation(self, route: Route, has_keys: bool) -> Schema:
+        names, v2 = re.findall(r"{(\w+)}", route.path), route.path.startswith("/v2")
+        operation: Schema = {
+            "operationId": route.endpoint.__name__ + ("_at_version" if "version" in names else ""),
+            "summary": route.endpoint.__doc__,
+            "tags": ["digits" if route.task else "open inference protocol" if v2 else "operations"],
+            "parameters": [_IN_PATH | {"name": n, "example": _PATH_EXAMPLES[n]} for n in names],
+        }
+        if has_keys and not route.is_probe:
+            operation["security"] = [{"key": []}]
+        content: Schema = {"text/plain": {"schema": {"type": "string"}}}
+        if route.task:
+            operation["parameters"] = _query_parameters(route.task)
+            operation["requestBody"] = _image_bodies(route.task)
+        if route.task and route.task is not Correct:
+            content = {"application/json": {"schema": self._one_or_batch(route.reply)}}
+        elif route.reply:
+            content = {"application/json": {"schema": self.schema(route.reply)}}
+        if route.task is Reconstruct:
+            content["image/png"] = {"schema": _BYTES}
+        if route.reply is messages.InferenceResponse:
+            operation["requestBody"] = self._inference_bodies()
+            content["application/octet-stream"] = {"schema": _BYTES}
+        failing = [401, 404, 422, 503] if names else [401]
+        if route.method == "POST":
+            failing = [status for status in _ERRORS if status != 507 or route.task is Correct]
+        operation["responses"] = {"200": {"description": "The answer.", "content": content}} | {
+            str(status): self._error(status, v2)
+            for status in ((404, 503) if route.is_probe else failing)
+        }
+        return operation
+
+    def _one_or_batch(self, result: type) -> Schema:
+        one, failure = self.schema(result), self.schema(Failure)
+        results, model = _list({"anyOf": [one, failure]}), self.schema(ModelIdentity)
+        lone = {"allOf": [one, {"type": "object", "required": ["model"]}]}
+        return {"anyOf": [lone, _object(results=results, model=model)]}
+
+    def _error(self, status: int, v2: bool) -> Schema:
+        content = {"application/problem+json": {"schema": self.schema(Problem)}}
+        if v2:
+            content = {"application/json": {"schema": self.schema(messages.ProtocolError)}}
+        return {"description": _ERRORS[status], "content": content}
+
+    def _inference_bodies(self) -> Schema:
+        tensor = {"name": "image", "shape": [1, 784], "datatype": "UINT8"}
+        example = {"inputs": [tensor | {"data": _seven().ravel().tolist()}]}
+        json = {"schema": self.schema(messages.InferenceRequest), "example": example}
+        binary = {"application/octet-stream": {"schema": _BYTES}}
+        return {"required": True, "content": {"application/json": json, **binary}}
+
+
+def _image_bodies(task: type[Task[Any]]) -> Schema:
+    picture = to_data_url(_seven())
+    shapes = [_object(image=_IMAGE), _object(images=_list(_IMAGE))]
+    examples: Schema = {
+        "one picture": {"value": {"image": picture}},
+        "rows of pixels": {"value": {"image": _seven().tolist()}},
+        "a batch": {"value": {"images": [picture, to_data_url(255 - _seven())]}},
+    }
+    if task is Correct:
+        del examples["a batch"]
+    if task is Reconstruct:
+        row = _list({"type": "number"})
+        shapes.append(_object(weights={"anyOf": [row, _list(row)]}))
+        examples["weights"] = {"value": {"weights": [-300, 700, -150]}}
+    # With no example of its own, Swagger UI fills `files` with the text "string".
+    form = {"file": _BYTES, "files": {"type": "array", "items": _BYTES, "examples": [[]]}}
+    if task is Read:
+        for shape in shapes:
+            shape["properties"] = shape["properties"] | {"candidates": _list({"type": "string"})}
+        form["candidates"] = {"type": "string", "description": "One a line.", "examples": [""]}
+        number = {"image": to_data_url(_printed("-12.5"))}
+        listed = {"image": to_data_url(_printed("40217")), "candidates": ["40217", "40291"]}
+        examples = {"a number": {"value": number}, "one of a list": {"value": listed}}
+    content = {
+        "application/json": {"schema": {"oneOf": shapes}, "examples": examples},
+        "multipart/form-data": {"schema": {"type": "object", "properties": form}},
+        "application/octet-stream": {"schema": _BYTES | {"description": "An image file."}},
+        "application/x-npy": {"schema": _BYTES},
+    }
+    return {"required": True, "content": content}
+
+
+def _seven() -> Any:
+    image = np.zeros((28, 28), np.uint8)
+    image[7:10, 7:21] = 255
+    for row in range(10, 26):
+        image[row, 23 - row // 2 : 26 - row // 2] = 255
+    return image
+
+
+def _printed(text: str) -> Any:
+    image = Image.new("L", (110, 40), 255)
+    ImageDraw.Draw(image).text((55, 20), text, 0, ImageFont.load_default(size=28), "mm")
+    return np.asarray(image)
+
+
+def _query_parameters(options: type[Task[Any]]) -> list[Schema]:
+    fields = msgspec.json.schema_components([options])[1][options.__name__]["properties"]
+    return [
+        {"name": name, "in": "query", "description": schema.pop("description"), "schema": schema}
+        for name, schema in fields.items()
+    ]
+
+
+def _list(items: Schema) -> Schema:
+    return {"type": "array", "items": items, "minItems": 1}
+
+
+def _object(**fields: Schema) -> Schema:
+    closed = {"type": "object", "additionalProperties": False}
+    return closed | {"properties": fields, "required": list(fields)}

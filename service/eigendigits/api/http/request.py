@@ -1,0 +1,99 @@
+"""An HTTP request: its options, and its body, received within limits of size, time and memory."""
+
+import asyncio
+from functools import lru_cache
+from io import BytesIO
+from time import monotonic
+from typing import TypeVar
+from urllib.parse import parse_qsl
+
+import msgspec
+from starlette.types import Receive, Scope
+
+from eigendigits.api.http.errors import StalledError
+from eigendigits.errors import BadValueError, UnknownFormatError
+from eigendigits.serving.engine import Engine
+from eigendigits.serving.queues import DisconnectedError
+
+Options = TypeVar("Options", bound=msgspec.Struct)
+
+_MIN_BYTES_PER_SECOND = 16 * 1024  # a trickle must not hold its reservation for ever
+_COPIES = 2  # the body, and the pictures parsed from it
+_STALLED = "stalled"
+_SEPARATORS = {"labels": ",", "candidates": "\n"}  # of the options that may be repeated
+_CHOICES = {
+    "normalize": "auto, always or never",
+    "errors": "raise or inline",
+    "space": "pixels or classifier",
+    "seen": "true or false",
+    "preview": "true or false",
+}
+
+
+class Request:
+    def __init__(self, engine: Engine, scope: Scope, receive: Receive) -> None:
+        self.engine, self.receive = engine, receive
+        self.path: str = scope["path"].removeprefix(scope.get("root_path", ""))
+        self.path_params: dict[str, str] = {}
+        self.query: bytes = scope["query_string"]
+        self.headers: dict[bytes, bytes] = dict(scope["headers"])
+        request_id = self.headers.get(b"x-request-id", b"").decode("latin-1")
+        self.context = engine.begin(scope["method"], request_id)
+
+    async def body(self, is_json: bool) -> bytes:
+        reservation, limits = self.context.reservation, self.engine.settings
+        if self.headers.get(b"content-encoding", b"identity") != b"identity":
+            raise UnknownFormatError("compressed bodies are not read; leave out Content-Encoding")
+        reserved = int(self.headers.get(b"content-length", 0))
+        limits.check_body(reserved, is_json)
+        reservation.reserve(_COPIES * reserved)
+        body, start, wait = BytesIO(), monotonic(), limits.stall_seconds
+        task = asyncio.current_task()
+        assert task
+        while True:
+            # `asyncio.timeout` does the same, at a tenth of a small request's whole time.
+            timer = task.get_loop().call_later(wait, task.cancel, _STALLED)
+            try:
+                message = await self.receive()
+            except asyncio.CancelledError as error:
+                if error.args != (_STALLED,) or task.uncancel():
+                    raise
+                raise StalledError(f"the upload stalled after {body.tell():,} bytes") from None
+            finally:
+                timer.cancel()
+            if message["type"] != "http.request":
+                raise DisconnectedError("the client left before the body was complete")
+            body.write(message.get("body", b""))
+            if (received := body.tell()) > reserved:  # chunked
+                limits.check_body(received, is_json)
+                reservation.reserve(_COPIES * (received - reserved))
+                reserved = received
+            if not message.get("more_body"):
+                self.context.disconnect = self._disconnect
+                return body.getvalue()
+            wait = limits.stall_seconds + min(
+                0, start + received / _MIN_BYTES_PER_SECOND - monotonic()
+            )
+
+    async def _disconnect(self) -> None:
+        if (await self.receive())["type"] != "http.disconnect":
+            await asyncio.Future()  # a server that repeats the body cannot tell
+
+
+@lru_cache(maxsize=64)
+def read_options(kind: type[Options], query: bytes) -> Options:
+    given: dict[str, list[str]] = {}
+    for name, value in parse_qsl(query.decode(errors="replace"), keep_blank_values=True):
+        if name not in kind.__struct_fields__:
+            choices = ", ".join(kind.__struct_fields__)
+            raise BadValueError(f"unknown option {name[:40]!r}; choose from {choices}")
+        if name in given and name not in _SEPARATORS:
+            raise BadValueError(f"the option {name} is given twice")
+        given.setdefault(name, []).append(value)
+        try:
+            msgspec.convert({name: value}, kind, strict=False)
+        except msgspec.ValidationError:
+            expected = _CHOICES.get(name, "a whole number from 1")
+            raise BadValueError(f"{name} is {value[:40]!r}; expected {expected}") from None
+    joined = {name: _SEPARATORS.get(name, "").join(values) for name, values in given.items()}
+    return msgspec.convert(joined, kind, strict=False)

@@ -1,0 +1,113 @@
+"""/classify, /read, /embed and /reconstruct."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from msgspec import Raw
+from msgspec.json import encode
+
+from eigendigits.api.http.bodies.images import declared_kind, read_inputs, sniffed_kind
+from eigendigits.api.http.errors import Failure, problem
+from eigendigits.api.http.replies import Reply
+from eigendigits.api.http.request import Request, read_options
+from eigendigits.api.http.routing import Route
+from eigendigits.errors import BadValueError, EigenDigitsError
+from eigendigits.model.png import to_png
+from eigendigits.serving.costs import parsing_cost
+from eigendigits.serving.reading import Read
+from eigendigits.serving.results import Classification, Embedding, Reading, Rebuilt, Result
+from eigendigits.serving.tasks import Classify, Embed, Job, Outcome, Reconstruct, Results, Task
+
+# A whole batch's lists never exist at once, nor does encoding them hold the GIL for long.
+_RESULTS_AT_A_TIME = 16
+
+
+async def classify(request: Request) -> Reply:
+    """Read one image or a batch: the label, a calibrated confidence, and whether to trust it."""
+    return await _answer(request, await accept(request, Classify))
+
+
+async def read(request: Request) -> Reply:
+    """Read a whole number, a row of boxes or a table, in a picture or on each page of a PDF."""
+    return await _answer(request, await accept(request, Read))
+
+
+async def embed(request: Request) -> Reply:
+    """Project images onto the eigenspace."""
+    return await _answer(request, await accept(request, Embed))
+
+
+async def reconstruct(request: Request) -> Reply:
+    """Rebuild images from their leading components, or from pixel weights."""
+    job = await accept(request, Reconstruct)
+    accepted = request.headers.get(b"accept", b"").lower()
+    if b"image/png" not in accepted or b"json" in accepted:
+        reply = await _answer(request, job)
+    elif job.inputs.pictures.single:
+        reply = await request.engine.execute(request.context, job, _as_png)
+    else:
+        raise BadValueError("Accept: image/png gives one picture; for a batch, accept JSON")
+    reply.headers[b"vary"] = b"Accept"
+    return reply
+
+
+ROUTES = [
+    Route("POST", "/classify", classify, Classification, Classify),
+    Route("POST", "/read", read, Reading, Read),
+    Route("POST", "/embed", embed, Embedding, Embed),
+    Route("POST", "/reconstruct", reconstruct, Rebuilt, Reconstruct),
+]
+
+
+async def accept(request: Request, task_type: type[Task[Outcome]]) -> Job[Outcome]:
+    """Read the options and the body."""
+    engine, limits = request.engine, request.engine.settings
+    task = read_options(task_type, request.query)
+    loaded = await engine.choose_model(request.context, task)
+    content_type = request.headers.get(b"content-type", b"")
+    declared = declared_kind(content_type)
+    body = await request.body(is_json=declared == "json")
+    kind = declared or sniffed_kind(body)
+    limits.check_body(len(body), is_json=kind == "json")
+
+    def parse() -> Job[Outcome]:
+        inputs = read_inputs(body, kind, content_type, loaded.size, limits)
+        return engine.plan(task, loaded, inputs)
+
+    return await engine.run(request.context, parsing_cost(body, kind), parse)
+
+
+async def _answer(request: Request, job: Job[Results]) -> Reply:
+    return await request.engine.execute(request.context, job, lambda found: _as_json(job, found))
+
+
+def _as_json(job: Job[Results], found: Results) -> Reply:
+    identity: Any = job.model.identity
+    results = _annotated(job, found)
+    if job.inputs.pictures.single:
+        (result,) = results
+        result.model = identity
+        return Reply(result)
+    pieces = []
+    while few := list(islice(results, _RESULTS_AT_A_TIME)):
+        pieces.append(Raw(encode(few)[1:-1]))
+    return Reply({"results": pieces, "model": identity})
+
+
+def _annotated(job: Job[Results], found: Results) -> Iterator[Result]:
+    filenames, pages = job.inputs.filenames, job.inputs.pages
+    for n, one in enumerate(found):
+        result = Failure("error", problem(one)) if isinstance(one, EigenDigitsError) else one
+        if filenames and filenames[n]:
+            result.filename = filenames[n]
+        if pages and (page := pages[n]):
+            result.page = page
+        yield result
+
+
+def _as_png(found: Results) -> Reply:
+    (result,) = found
+    assert isinstance(result, Rebuilt)
+    return Reply(to_png(np.array(result.image, np.uint8)), b"image/png")

@@ -1,0 +1,72 @@
+// Opens the tab that the address names, and hands it files, models and keys.
+
+import * as drawing from "./drawing.js";
+import * as models from "./models.js";
+import * as scan from "./scan.js";
+import { useKey } from "./service.js";
+import { $, showProblem } from "./view.js";
+
+const TABS = { number: drawing, scan, digit: drawing };
+
+let name = null;
+
+function openTab() {
+  const named = location.hash.slice(1);
+  const next = Object.hasOwn(TABS, named) ? named : "number";
+  if (next === name) return;
+  TABS[name]?.leave();
+  document.body.dataset.tab = name = next;
+  for (const link of $("tabs").children) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
+  TABS[name].enter(name);
+  models.connect(name === "digit" ? "classifier" : "reader");
+}
+
+function reconnect() {
+  TABS[name].leave();
+  models.connect();
+}
+
+// One picture can be a digit. Anything else is for the tab that shows what was found where.
+function useFiles([...files]) {
+  if (!files.length) return;
+  if (name !== "digit" || files.length > 1 || files[0].type === "application/pdf") {
+    location.hash = "scan";
+    openTab();
+  }
+  TABS[name].useFiles(files);
+}
+
+addEventListener("hashchange", openTab);
+models.events.addEventListener("ready", () => TABS[name].start());
+// Taking the focus from someone who is drawing would bring up a phone's keyboard.
+models.events.addEventListener("locked", () => drawing.pad.drawnOn || $("key").select());
+$("models").addEventListener("change", reconnect);
+$("retry").addEventListener("click", reconnect);
+$("format").addEventListener("change", () => TABS[name].read());
+
+$("unlock").addEventListener("submit", (event) => {
+  event.preventDefault();
+  useKey($("key").value);
+  reconnect();
+});
+
+$("choose").addEventListener("click", () => $("file").click());
+$("file").addEventListener("change", ({ target }) => {
+  useFiles(target.files);
+  target.value = ""; // so that the same file can be chosen again
+});
+
+addEventListener("paste", ({ clipboardData }) => useFiles(clipboardData.files));
+addEventListener("dragover", (event) => {
+  event.preventDefault();
+  document.body.classList.add("awaiting");
+});
+addEventListener("dragleave", () => document.body.classList.remove("awaiting"));
+addEventListener("drop", (event) => {
+  event.preventDefault();
+  document.body.classList.remove("awaiting");
+  if (event.dataTransfer.files.length) useFiles(event.dataTransfer.files);
+  else showProblem({ status: 415, message: "That is no file. Save the picture, then drop it." });
+});
+
+openTab();

@@ -1,1 +1,0 @@
-"""The Open Inference Protocol (KServe V2) over HTTP, with the binary tensor extension."""

@@ -1,0 +1,141 @@
+"""eigendigits read"""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from eigendigits.cli.options import AsJson, Format, Models, SkipUnreadable
+from eigendigits.cli.output import complain, print_json, print_table, progress_bars, say
+from eigendigits.errors import BadValueError
+from eigendigits.outputs import check_output
+
+if TYPE_CHECKING:
+    from eigendigits.sheets.roster import Roster
+    from eigendigits.sheets.sheet import Sheet
+    from eigendigits.sheets.stack import Scan
+
+
+def read(
+    paths: Annotated[
+        list[Path], Argument(metavar="PATH...", help="Pictures, PDFs, or folders of them.")
+    ],
+    model: Annotated[
+        str | None,
+        Option("--model", metavar="NAME[@VERSION]", help="[default: EIGENDIGITS_READER, numbers]"),
+    ] = None,
+    format: Format = None,
+    candidates: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="The texts that it can be: one a line, or a roster's CSV."),
+    ] = None,
+    column: Annotated[
+        str | None, Option(metavar="NAME", help="The roster's column that has those texts.")
+    ] = None,
+    boxes: Annotated[int | None, Option(metavar="N", help="Read a row of N boxes.")] = None,
+    grid: Annotated[
+        str | None, Option(metavar="RxC", help="Read a ruled table: auto, or such as 9x9.")
+    ] = None,
+    region: Annotated[
+        str | None, Option(metavar="L,T,R,B", help="Look only there; shares, from 0 to 1.")
+    ] = None,
+    every: Annotated[
+        int, Option(min=1, metavar="N", help="Read only the first page of each N.")
+    ] = 1,
+    top: Annotated[int, Option(min=0, metavar="N", help="With --json, the N likeliest texts.")] = 0,
+    output: Annotated[Path | None, Option(metavar="FILE.csv", help="Write a table.")] = None,
+    review: Annotated[
+        Path | None, Option(metavar="FILE.html", help="Write a page on which to check the doubts.")
+    ] = None,
+    skip_unreadable: SkipUnreadable = False,
+    models: Models = None,
+    as_json: AsJson = False,
+) -> None:
+    """Read whole numbers, rows of boxes and tables.
+
+    A file or page that cannot be read is reported, and makes the exit status 2.
+    """
+    from eigendigits.datasets.spreadsheet import write_rows
+    from eigendigits.model.reader import Options
+    from eigendigits.model.registry import load_reader
+    from eigendigits.sheets.checking import ALTERNATIVES, write_checks
+    from eigendigits.sheets.roster import read_roster
+    from eigendigits.sheets.sheet import page_sheet, table_sheet
+    from eigendigits.sheets.stack import flag_duplicates, list_files, read_stack
+
+    inputs = [*paths, *filter(None, [candidates])]
+    if output:
+        check_output(output, "csv", inputs)
+    if review:
+        check_output(review, "html", inputs)
+    if output and review and output.resolve() == review.resolve():
+        raise BadValueError(f"--output and --review are both {output}; name two files")
+    if column and not candidates:
+        raise BadValueError("--column names a column of --candidates, which is not given")
+    options = Options.check(
+        format, None, top or (ALTERNATIVES if review else 0), boxes, grid, region
+    )
+    roster = read_roster(candidates, column, format, boxes) if candidates else None
+    if roster:
+        options = options._replace(grammar=Options.check(format, list(roster.members)).grammar)
+    reader = load_reader(model, models)
+
+    with progress_bars():
+        scans = read_stack(reader, list_files(paths), options, every)
+        if roster and not (roster.is_list or grid):
+            flag_duplicates(scans, roster)
+        sheet = table_sheet(scans) if grid else page_sheet(scans, roster)
+        errors = [scan.reading.error for scan in scans if scan.reading.error]
+        for error in errors:
+            complain("warning" if skip_unreadable else "error", error)
+        if len(errors) == len(scans) and not as_json:
+            raise typer.Exit(2)
+        if grid and (output or review) and not any(scan.reading.cells for scan in scans):
+            raise BadValueError(f"{sheet.flags[0].place}: {sheet.flags[0].reason}")
+        if output:
+            write_rows(output, sheet.header, sheet.rows)
+        if review:
+            saves_as = (output or review.with_suffix(".csv")).name
+            write_checks(review, sheet, roster, options.region, saves_as)
+
+    if as_json:
+        results = [_result(scan, roster, format == "number") for scan in scans]
+        print_json({"results": results, "model": asdict(reader.identity)})
+    else:
+        _report(sheet, output, review, is_grid=bool(grid))
+    if len(errors) == len(scans) or (errors and not skip_unreadable):
+        raise typer.Exit(2)
+
+
+def _result(scan: "Scan", roster: "Roster | None", with_value: bool) -> dict[str, Any]:
+    result = {"source": str(scan.source)} | scan.reading.fields(with_value)
+    if scan.reading.error:
+        result["error"] = str(scan.reading.error)
+    if roster and roster.columns and (member := roster.members.get(scan.reading.text or "")):
+        result["roster"] = dict(zip(roster.columns, member.cells, strict=True))
+    return result
+
+
+def _report(sheet: "Sheet", output: Path | None, review: Path | None, is_grid: bool) -> None:
+    if output:
+        say(f"Wrote {len(sheet.rows):,} row{'s' * (len(sheet.rows) != 1)} to {output}.")
+    else:
+        _print_sheet(sheet)
+    if sheet.flags and (output or is_grid):
+        say()
+        say(f"{len(sheet.flags):,} to check:")
+        doubts = [(flag.place, flag.reading.text, flag.reason) for flag in sheet.flags]
+        print_table(["where", "text", "why"], doubts, left=3)
+    if review:
+        say(f"Open {review} to check the doubts and save the corrected table.")
+
+
+def _print_sheet(sheet: "Sheet") -> None:
+    """Leave out the named columns that are empty."""
+    rows = [[f"{c:.4f}" if isinstance(c, float) else c or "" for c in row] for row in sheet.rows]
+    if sheet.header:
+        named = zip(sheet.header, *rows, strict=True)
+        rows = list(map(list, zip(*(cells for cells in named if any(cells[1:])), strict=True)))
+    print_table(list(map(str, rows[0])), rows[1:], left=len(sheet.header))

@@ -1,0 +1,117 @@
+"""The recipe of a reader: its two networks, how they are trained, and when to trust them."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self, get_type_hints
+
+import tomli_w
+from pydantic import Field
+
+from eigendigits.arrays import Array, Floats
+from eigendigits.errors import RecipeError
+from eigendigits.estimator import Estimator, Settings, learned
+from eigendigits.model.recipe import Recipe, RecipeSource, checked, dump, parse_recipe
+from eigendigits.reading.detector import Detector
+from eigendigits.reading.recognizer import Recognizer
+
+
+class Training(Settings):
+    detector_steps: int = Field(3000, ge=1, le=1_000_000)
+    recognizer_steps: int = Field(6500, ge=1, le=1_000_000)
+    teaching_steps: int = Field(600, ge=1, le=1_000_000)
+    """The most that `teach` takes; it takes fewer on little data."""
+    per_character: int = Field(3000, ge=1)
+    """How many pictures of each character are traced, from each dataset."""
+    per_template: int = Field(100, ge=2, le=5000)
+    calibration_lines: int = Field(3000, ge=1, le=1_000_000)
+    script_fonts: tuple[str, ...] = ()
+    print_fonts: tuple[str, ...] = ()
+    """Paths, or the names of files in the system's font folders."""
+
+    def glyph_settings(self) -> tuple[object, ...]:
+        return self.per_template, self.script_fonts, self.print_fonts
+
+
+class TextCalibration(Estimator):
+    """Turns the recogniser's probability for a text into the chance that the text is right."""
+
+    name = "trust"
+
+    least_ok: float = Field(0.95, ge=0, le=1)
+    """The confidence from which a reading is `ok`."""
+
+    coefficients: Floats = learned()
+    """Slope and intercept, on the log-odds (Platt scaling)."""
+
+    def confidence(self, probability: float) -> float:
+        slope, intercept = self.coefficients.tolist()
+        return (1 + math.tanh((slope * log_odds(probability) + intercept) / 2)) / 2
+
+
+class Rehearsal(Estimator):
+    """Some of the traced characters, by which `teach` keeps the reader from forgetting them."""
+
+    name = "rehearsal"
+
+    per_character: int = Field(100, ge=1)
+
+    strokes: Array = learned()
+    index: Array = learned()
+
+
+class ReaderRecipe(NamedTuple):
+    detector: Detector
+    recognizer: Recognizer
+    training: Training
+    trust: TextCalibration
+    rehearsal: Rehearsal
+
+    @classmethod
+    def from_tables(cls, tables: Mapping[str, Any]) -> Self:
+        if unknown := [key for key in tables if key not in cls._fields]:
+            raise RecipeError(f"unknown table {unknown[0]!r}; choose from {', '.join(cls._fields)}")
+        kinds = get_type_hints(cls).items()
+        return cls(*(checked(kind, tables.get(key, {}), key) for key, kind in kinds))
+
+    def tables(self) -> dict[str, Any]:
+        return {key: dump(table) for key, table in self._asdict().items()}
+
+    def toml(self) -> str:
+        return tomli_w.dumps(self.tables())
+
+    def arrays(self) -> dict[str, Array]:
+        """Return everything learned, under names such as `detector.weights`."""
+        return {
+            f"{place}.{key}": array
+            for place, table in self._asdict().items()
+            if isinstance(table, Estimator)
+            for key, array in table.arrays().items()
+        }
+
+    def having(self, arrays: Mapping[str, Array]) -> Self:
+        """Return a copy that holds what `arrays()` gave."""
+        tables = self._asdict()
+        for name, array in arrays.items():
+            place, _, key = name.partition(".")
+            tables[place] = tables[place].having(**{key: array})
+        return self._replace(**tables)
+
+
+def from_tables(tables: Mapping[str, Any]) -> Recipe | ReaderRecipe:
+    """Check a parsed recipe of either kind."""
+    return (ReaderRecipe if is_reader(tables) else Recipe).from_tables(tables)
+
+
+def is_reader(tables: Mapping[str, Any]) -> bool:
+    return "recognizer" in tables
+
+
+def read_any_recipe(source: RecipeSource | ReaderRecipe) -> Recipe | ReaderRecipe:
+    return parse_recipe(
+        source.tables() if isinstance(source, ReaderRecipe) else source, from_tables
+    )
+
+
+def log_odds(probability: float) -> float:
+    """Sums over paths are exact to about 1e-7, so greater odds say no more."""
+    return math.log(max(probability, 1e-30) / max(1 - probability, 1e-7))

@@ -1,0 +1,132 @@
+"""A line of writing in a picture, and the straight strip of ink that is cut from it."""
+
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from PIL import Image, ImageStat
+
+from eigendigits.arrays import Floats, Pixels
+from eigendigits.intake.morphology import dilate, erode
+from eigendigits.numerics.kernels import kernel
+
+Box: TypeAlias = tuple[int, int, int, int]
+"""Left, top, right, bottom, in pixels."""
+
+STRIP_HEIGHT = 32
+DIGIT_HEIGHT = 19
+"""Of a typical digit in a strip, in pixels; the rest is for those that reach higher or lower."""
+
+_STRETCH = 1.25  # along the line, so that each of several narrow 1s has frames of its own
+_MARGIN = 1.2  # digit heights beyond each end, where the detector may have missed a sign
+_PEN_REACH = 5  # pixels of a strip: half the width of the widest stroke
+_LEAST_CONTRAST = 6  # grey levels; fainter marks are not brought to full strength
+_STRONG_CONTRAST = 64  # grey levels that no flaw of the paper has
+
+
+class Line(NamedTuple):
+    x: Floats
+    y: Floats
+    """Points of its centre line, from the left end to the right."""
+    height: float
+    """That of a typical digit, in pixels."""
+    light: bool
+    """Whether the ink is lighter than the paper."""
+
+    @property
+    def length(self) -> float:
+        """In digit heights."""
+        return float(self.x[-1] - self.x[0]) / self.height
+
+    @property
+    def bounds(self) -> Floats:
+        reach = self.height / 2
+        return np.array([self.x[0], self.y.min() - reach, self.x[-1], self.y.max() + reach])
+
+    def covers(self, other: "Line") -> bool:
+        """Whether the other's middle lies on this line, or just beyond its end."""
+        x, y = (other.x[0] + other.x[-1]) / 2, other.y[len(other.y) // 2]
+        beside, off = max(self.x[0] - x, x - self.x[-1]), abs(np.interp(x, self.x, self.y) - y)
+        return bool(beside < self.height and off < 0.6 * self.height)
+
+    def scaled(self, factor: float) -> "Line":
+        return Line(self.x * factor, self.y * factor, self.height * factor, self.light)
+
+
+class Strip(NamedTuple):
+    ink: Floats
+    """(STRIP_HEIGHT, columns, 1): about 1 on strokes, and 0 on paper."""
+    line: Line
+    left: float
+    column_width: float
+    """Where its first column starts, and how wide each is, in the picture."""
+
+    def columns(self, x: Floats) -> Floats:
+        """Return where in the strip the picture's columns are."""
+        return (x - self.left) / self.column_width
+
+
+def cut_strip(picture: Image.Image, line: Line) -> Strip:
+    """Scale a grey picture's line to `DIGIT_HEIGHT`, take its paper away, and straighten it."""
+    row_height, margin = line.height / DIGIT_HEIGHT, _MARGIN * line.height
+    reach = row_height * STRIP_HEIGHT / 2
+    left, right = _within(line.x[0] - margin, line.x[-1] + margin, picture.width)
+    top, bottom = _within(line.y.min() - reach, line.y.max() + reach, picture.height)
+    width = max(round((right - left) / row_height * _STRETCH), 1)
+    height = max(round((bottom - top) / row_height), 1)
+    box = left, top, right, bottom
+    grey = np.asarray(picture.resize((width, height), Image.Resampling.BICUBIC, box, 3))
+
+    column_width = (right - left) / width
+    centres = np.interp(left + (np.arange(width) + 0.5) * column_width, line.x, line.y)
+    ink = stroke_depth(~grey if line.light else grey, _PEN_REACH)
+    straight = np.zeros((STRIP_HEIGHT, width), np.float32)
+    _straighten(ink, (centres - top) * (height / (bottom - top)), straight)
+    return Strip(_normalised(straight)[..., None], line, left, column_width)
+
+
+def lone_stroke(picture: Image.Image) -> Line | None:
+    """Return the line of a picture whose only strong ink is one upright stroke, with both ends."""
+    statistics = ImageStat.Stat(picture)
+    (paper,), ((darkest, lightest),) = statistics.median, statistics.extrema
+    contrast = max(paper - darkest, lightest - paper)
+    box = picture.point(lambda level: abs(level - paper) > contrast / 2).getbbox()
+    if not box or contrast < _STRONG_CONTRAST:
+        return None
+    left, top, right, bottom = box
+    if top == 0 or bottom == picture.height or bottom - top < max(4 * (right - left), DIGIT_HEIGHT):
+        return None
+    x, y = np.array([left, right], float), np.full(2, (top + bottom) / 2)
+    return Line(x, y, bottom - top, light=lightest - paper == contrast)
+
+
+def stroke_depth(grey: Pixels, reach: int) -> Pixels:
+    """Return how much darker each pixel is than the paper, which a closing finds (black-hat)."""
+    return erode(dilate(grey, reach, reach), reach, reach) - grey
+
+
+def _within(start: float, stop: float, length: int) -> tuple[float, float]:
+    start = min(max(float(start), 0), length - 1)
+    return start, min(max(float(stop), start + 1), length)
+
+
+@kernel
+def _straighten(ink: Pixels, centres: Floats, strip: Floats) -> None:
+    """Add each column to a strip, shifted so that its centre is in the middle."""
+    for x in range(len(centres)):
+        top = centres[x] - STRIP_HEIGHT / 2
+        first = int(np.floor(top))
+        for y in range(max(first, 0), min(first + STRIP_HEIGHT + 1, len(ink))):
+            if y - first < STRIP_HEIGHT:
+                strip[y - first, x] += (1 - (top - first)) * ink[y, x]
+            if y > first:
+                strip[y - first - 1, x] += (top - first) * ink[y, x]
+
+
+def _normalised(ink: Floats) -> Floats:
+    """Take the band of the digits as a sample: most of it is paper, and a few percent is pen."""
+    edge = (STRIP_HEIGHT - DIGIT_HEIGHT) // 2
+    levels = np.sort(ink[edge:-edge], axis=None)
+    paper, pen = levels[len(levels) * 2 // 5], levels[len(levels) * 98 // 100]
+    ink -= paper
+    ink /= max(pen - paper, _LEAST_CONTRAST)
+    return np.clip(ink, np.float32(0), np.float32(1.5), out=ink)

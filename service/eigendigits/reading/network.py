@@ -1,0 +1,93 @@
+"""A small convolutional network: the kind that both the detector and the recogniser are."""
+
+from functools import cached_property
+from typing import Annotated, ClassVar, NamedTuple, TypeAlias
+
+import numpy as np
+from pydantic import Field
+
+from eigendigits.arrays import Floats
+from eigendigits.estimator import Estimator, Settings, learned
+from eigendigits.numerics.convolution import Window, convolve
+from eigendigits.numerics.kernels import kernel
+from eigendigits.numerics.simd import LANES
+
+Step: TypeAlias = Annotated[int, Field(ge=1, le=32)]
+
+
+class Layer(Settings):
+    """A convolution, rectified. One that keeps the shape of its input is added to that input."""
+
+    channels: int = Field(ge=LANES, le=1024, multiple_of=LANES)
+    size: tuple[Step, Step] = (3, 3)
+    stride: tuple[Step, Step] = (1, 1)
+    dilation: tuple[Step, Step] = (1, 1)
+
+
+class Filter(NamedTuple):
+    weights: Floats
+    """A row for each tap and input channel, then one of biases; a column for each output."""
+    window: Window
+    residual: bool
+
+
+class Network(Estimator):
+    """Its layers, then a linear map to the outputs. All weights lie in one flat vector."""
+
+    inputs: ClassVar[int]
+    """The channels of the images that it takes."""
+
+    layers: tuple[Layer, ...] = Field(min_length=1, max_length=32)
+
+    weights: Floats = learned()
+
+    def run(self, image: Floats) -> Floats:
+        """Return `LANES` outputs for each cell of an image (rows, columns, inputs)."""
+        *hidden, last = self._filters
+        for weights, window, residual in hidden:
+            image = _activate(convolve(image, weights, window), image, residual)
+        return convolve(image, last.weights, last.window)
+
+    def filters(self, weights: Floats) -> list[Filter]:
+        """Return views of a flat vector, which may be the weights or their gradient."""
+        filters, start = [], 0
+        for (rows, columns), window, residual in self._shapes():
+            matrix = weights[start : start + rows * columns].reshape(rows, columns)
+            filters.append(Filter(matrix, window, residual))
+            start += matrix.size
+        return filters
+
+    @property
+    def weight_count(self) -> int:
+        return sum(rows * columns for (rows, columns), _, _ in self._shapes())
+
+    @cached_property
+    def stride(self) -> tuple[int, int]:
+        """The pixels from one cell of the output to the next: down, and across."""
+        down, across = np.prod([layer.stride for layer in self.layers], axis=0).tolist()
+        return down, across
+
+    @cached_property
+    def _filters(self) -> list[Filter]:
+        return self.filters(self.weights)
+
+    def _shapes(self) -> list[tuple[tuple[int, int], Window, bool]]:
+        shapes, inputs = [], self.inputs
+        for layer in self.layers:
+            rows = layer.size[0] * layer.size[1] * inputs + 1
+            residual = layer.channels == inputs and layer.stride == (1, 1)
+            window = (*layer.size, *layer.stride, *layer.dilation)
+            shapes.append(((rows, layer.channels), window, residual))
+            inputs = layer.channels
+        return [*shapes, ((inputs + 1, LANES), (1, 1, 1, 1, 1, 1), False)]
+
+
+@kernel
+def _activate(sums: Floats, image: Floats, residual: bool) -> Floats:
+    """Return max(sums, 0), plus the layer's input if it is residual, in the place of `sums`."""
+    flat, skipped = sums.reshape(-1), image.reshape(-1)
+    for n in range(len(flat)):
+        flat[n] = max(flat[n], np.float32(0))
+    for n in range(len(flat) * residual):
+        flat[n] += skipped[n]
+    return sums

@@ -1,0 +1,103 @@
+"""A picture as the reader takes it: one grey plane, and how that maps to the picture as sent."""
+
+import math
+from base64 import b64encode
+from io import BytesIO
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from eigendigits.arrays import Floats, Pixels
+from eigendigits.errors import LimitError
+from eigendigits.intake.files import decode_image, opaque
+from eigendigits.intake.pages import Page
+from eigendigits.intake.pictures import Picture
+from eigendigits.intake.preprocess import MAX_PIXELS, open_picture
+from eigendigits.numerics.kernels import kernel
+from eigendigits.reading.lines import Box
+
+MAX_ASPECT = 100
+PREVIEW_SIDE = 1000
+FLAT_SIZE = (28, 28)
+"""That of a picture whose pixels are given as one row."""
+
+_LONGEST = 1600  # pixels; a picture twice as large is decoded at half its size
+_THUMBNAIL = 128  # pixels along the shorter side, at which channels are compared
+_CHANNEL_LEAD = 2.5  # luma has the least noise, so a channel must have edges so much stronger
+
+
+class Grey(NamedTuple):
+    image: Image.Image
+    scale: float = 1
+    """How many pixels of the picture as it was given make one of this, along a side."""
+    origin: tuple[int, int] = (0, 0)
+    """Where it starts, in its own pixels, if it is a part of the picture."""
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """In pixels of the picture as given."""
+        return round(self.image.width * self.scale), round(self.image.height * self.scale)
+
+    def box(self, bounds: Floats) -> Box:
+        """Return bounds in this image as a box of at least one pixel, in the picture as given."""
+        width, height = int(self.image.width * self.scale), int(self.image.height * self.scale)
+        left, top, right, bottom = map(round, (bounds * self.scale).tolist())
+        left, top = min(max(left, 0), width - 1), min(max(top, 0), height - 1)
+        right, bottom = min(max(right, left + 1), width), min(max(bottom, top + 1), height)
+        x, y = (int(start * self.scale) for start in self.origin)
+        return left + x, top + y, right + x, bottom + y
+
+    def points(self, points: Floats) -> list[tuple[int, int]]:
+        """Return points of this image in the picture as given."""
+        return [(round(x), round(y)) for x, y in ((points + self.origin) * self.scale).tolist()]
+
+    def within(self, region: tuple[float, float, float, float]) -> "Grey":
+        """Return the part between these shares of the sides: left, top, right and bottom."""
+        sides = np.multiply(region, self.image.size * 2)
+        (left, top), (right, bottom) = map(int, sides[:2]), map(math.ceil, sides[2:])
+        return Grey(self.image.crop((left, top, right, bottom)), self.scale, (left, top))
+
+    def preview(self) -> str:
+        """Return a small JPEG, as a data URL."""
+        small = self.image.copy()
+        small.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE))
+        small.save(file := BytesIO(), "JPEG", quality=60)
+        return f"data:image/jpeg;base64,{b64encode(file.getvalue()).decode()}"
+
+
+def load_grey(picture: Picture, max_pixels: int = MAX_PIXELS) -> Grey:
+    opened = open_picture(picture, max_pixels)
+    size = picture.size if isinstance(picture, Page) else opened.size
+    if (longest := max(size)) > MAX_ASPECT * max(min(size), 1):
+        raise LimitError(f"is too long and thin to read; the limit is {MAX_ASPECT} to 1")
+    image = decode_image(opened, _LONGEST, own=opened is not picture)
+    return Grey(grey_plane(opaque(image)), longest / max(image.size))
+
+
+def grey_plane(picture: Image.Image) -> Image.Image:
+    """Return the luma, or a colour channel in which the strokes show far better, as yellow does."""
+    if picture.mode == "L":
+        return picture
+    small = picture.reduce(max(min(picture.size) // _THUMBNAIL, 1))
+    luma, *channels = _edge_strengths(np.asarray(small))
+    if (best := max(channels)) > _CHANNEL_LEAD * luma:
+        return picture.getchannel(channels.index(best))
+    return picture.convert("L")
+
+
+@kernel
+def _edge_strengths(pixels: Pixels) -> tuple[float, float, float, float]:
+    """Return for luma, red, green and blue the 4-norm of the differences along the rows.
+
+    In it a few sharp edges outweigh much grain.
+    """
+    luma = red = green = blue = 0.0
+    for y in range(pixels.shape[0]):
+        for x in range(2, pixels.shape[1]):
+            r = float(pixels[y, x, 0]) - pixels[y, x - 2, 0]
+            g = float(pixels[y, x, 1]) - pixels[y, x - 2, 1]
+            b = float(pixels[y, x, 2]) - pixels[y, x - 2, 2]
+            luma += (0.299 * r + 0.587 * g + 0.114 * b) ** 4
+            red, green, blue = red + r**4, green + g**4, blue + b**4
+    return luma**0.25, red**0.25, green**0.25, blue**0.25

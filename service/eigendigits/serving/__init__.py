@@ -1,0 +1,1 @@
+"""The engine behind every transport: models, admission, queues, batching and metrics."""

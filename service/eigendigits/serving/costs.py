@@ -1,0 +1,102 @@
+"""What a request will cost, worked out before anything is decoded."""
+
+import math
+
+import numpy as np
+from msgspec import Struct
+
+from eigendigits.arrays import Pixels
+from eigendigits.errors import EigenDigitsError, LimitError
+from eigendigits.intake.files import open_image
+from eigendigits.intake.pages import Page
+from eigendigits.intake.pictures import Picture, Pictures
+from eigendigits.intake.preprocess import Errors
+from eigendigits.intake.ready import are_ready
+from eigendigits.numerics.threads import thread_count
+from eigendigits.serving.settings import ServiceSettings
+
+_BYTES_PER_PIXEL = 10  # Pillow's four, and a converted copy
+_SECONDS_PER_PIXEL = 2e-8
+_TINY_PIXELS = 32 * 32
+_SECONDS_PER_TINY_PICTURE = 5e-4
+_SECONDS_PER_PICTURE = 2e-3  # too long for the event loop, however few its pixels
+_SECONDS_PER_REPLY_BYTE = 2e-8
+_SECONDS_PER_BODY_BYTE = {"json": 5e-8, "form": 1e-7, "file": 2e-8, "npy": 1e-9}
+
+
+class Cost(Struct, gc=False):
+    held: int
+    """Bytes in use until the reply is sent."""
+    scratch: int
+    """Bytes in use only while the work runs."""
+    seconds: float
+    """Rough: it only chooses the queue to begin on."""
+    guessed: float = 0
+    """The part of `seconds` that depends on what the pictures show."""
+
+    def guess(self, seconds: float) -> None:
+        self.seconds += seconds
+        self.guessed += seconds
+
+
+def parsing_cost(body: bytes, kind: str) -> Cost:
+    """Numbers become float32, which is at worst four bytes for every two."""
+    return Cost(0, 3 * len(body), len(body) * _SECONDS_PER_BODY_BYTE[kind])
+
+
+def reply_cost(length: int, limits: ServiceSettings) -> Cost:
+    if length > (most := limits.max_reply_bytes):
+        raise LimitError(
+            f"the reply could reach {length:,} bytes, past the limit of {most:,}; "
+            "send fewer images, or ask for less about each"
+        )
+    return Cost(length, 3 * length, length * _SECONDS_PER_REPLY_BYTE)
+
+
+def add_reframing(cost: Cost, images: Pixels, always: bool) -> None:
+    """Add the time for images of the model's size, judging by a sample how many are ready."""
+    if len(images) == 1 and images.size <= _TINY_PIXELS:
+        return
+    ready = 0 if always else float(are_ready(images[:: -(-len(images) // 32)].copy()).mean())
+    cost.guess((1 - ready) * len(images) * _seconds_to_read(images[0].size))
+
+
+def add_pictures(cost: Cost, pictures: Pictures, limits: ServiceSettings, errors: Errors) -> None:
+    """Add the cost of reading pictures, refusing by their headers those past the limits."""
+    total = largest = 0
+    for n, item in enumerate(pictures.items):
+        pixels = _pixels(item, limits.max_image_pixels)
+        if isinstance(pixels, EigenDigitsError):
+            # The intake will refuse a bad file again, but it reads an array of any size.
+            if pictures.single or errors == "raise" or isinstance(item, np.ndarray):
+                raise pictures.blame(n, pixels)
+            pixels = 0
+        total, largest = total + pixels, max(largest, pixels)
+        cost.guess(_seconds_to_read(pixels))
+        if total > limits.max_request_pixels:
+            raise LimitError(
+                f"the pictures add up to more than {limits.max_request_pixels:,} pixels; "
+                "send fewer at a time"
+            )
+    cost.scratch += min(total, largest * thread_count()) * _BYTES_PER_PIXEL
+
+
+def _seconds_to_read(pixels: int) -> float:
+    if pixels <= _TINY_PIXELS:
+        return _SECONDS_PER_TINY_PICTURE
+    return _SECONDS_PER_PICTURE + pixels * _SECONDS_PER_PIXEL
+
+
+def _pixels(item: Picture, most: int) -> int | EigenDigitsError:
+    if isinstance(item, EigenDigitsError):
+        return item
+    if isinstance(item, bytes):
+        try:
+            width, height = open_image(item, most).size
+        except EigenDigitsError as error:
+            return error.anew()
+        return width * height
+    assert isinstance(item, np.ndarray | Page)
+    if (pixels := math.prod(item.size if isinstance(item, Page) else item.shape[:2])) > most:
+        return LimitError(f"has {pixels:,} pixels; the limit is {most:,}")
+    return pixels

@@ -1,0 +1,225 @@
+"""What a request can ask of a model. A task holds the options, and knows its cost and its work."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import Annotated, Any, ClassVar, Generic, TypeAlias, TypeVar, cast
+
+import numpy as np
+from msgspec import UNSET, Meta, Struct, UnsetType
+
+from eigendigits.arrays import Floats
+from eigendigits.errors import BadValueError, EigenDigitsError, LimitError
+from eigendigits.intake.pictures import Pictures
+from eigendigits.intake.preprocess import Errors, Normalize, Prepared
+from eigendigits.model.artifact import AnyModel
+from eigendigits.model.fitted import Model, Space
+from eigendigits.model.registry import expect
+from eigendigits.serving.costs import Cost, add_pictures, add_reframing, reply_cost
+from eigendigits.serving.loaded_model import LoadedModel
+from eigendigits.serving.metrics import Metrics
+from eigendigits.serving.results import Classification, Embedding, Rebuilt, Result
+from eigendigits.serving.settings import ServiceSettings
+
+Outcome = TypeVar("Outcome")
+Results: TypeAlias = Iterable[Result | EigenDigitsError]
+"""One for each picture; an error where it could not be read."""
+Count = Annotated[int, Meta(ge=1)]
+
+# The most JSON that each thing takes, in bytes.
+RESULT_BYTES, WEIGHT_BYTES = 100, 22
+_PIXEL_BYTES, _ENTRY_BYTES, _PNG_BYTES, _PNG_PIXEL_BYTES = 4, 60, 200, 1.5
+_SECONDS_TO_FIND_NEIGHBORS = 2e-3
+
+
+class Inputs(Struct):
+    pictures: Pictures
+    filenames: Sequence[str] | None = None
+    weights: Floats | None = None
+    """Rows of pixel weights, given in place of pictures."""
+    candidates: list[str] | None = None
+    pages: Sequence[int | None] | None = None
+    """Each picture's page, if it came from a document."""
+
+    def __len__(self) -> int:
+        return len(self.pictures.items if self.weights is None else self.weights)
+
+
+class Task(Struct, Generic[Outcome], frozen=True):
+    """All that the engine knows of a kind of request."""
+
+    kind: ClassVar[type[AnyModel] | None] = None
+    """The kind of model that it needs; None if either will do."""
+
+    model: Annotated[str | UnsetType, Meta(description="NAME or NAME@VERSION.")] = UNSET
+    version: Annotated[Count | UnsetType, Meta(description="By default, the current one.")] = UNSET
+    digest: Annotated[str | UnsetType, Meta(description="409 if the model has another.")] = UNSET
+    errors: Annotated[Errors, Meta(description="`inline` keeps the rest of a batch.")] = "raise"
+
+    @property
+    def only_classifies(self) -> bool:
+        """Whether the kernels that are compiled before the service is ready are enough."""
+        return False
+
+    def arrange(self, inputs: Inputs, limits: ServiceSettings) -> Inputs:
+        """Return the pictures to work on, given the files that came."""
+        return inputs
+
+    def bind(self, inputs: Inputs) -> "Task[Outcome]":
+        """Return the task to run, given the options that came in the body."""
+        if inputs.candidates is not None:
+            raise BadValueError("only /read takes candidates; /classify has the option labels")
+        return self
+
+    def cost(self, loaded: LoadedModel, inputs: Inputs, limits: ServiceSettings) -> Cost:
+        """Estimate the work without decoding anything, and refuse what is past a limit."""
+        raise NotImplementedError
+
+    def run(self, job: "Job[Outcome]") -> Outcome:
+        """Do the work for a job's inputs, which may be one slice of the request's."""
+        raise NotImplementedError
+
+    def join(self, parts: list[Outcome]) -> Outcome:
+        """Put the outcomes of the slices together. This suits `Results`."""
+        return cast(Outcome, chain.from_iterable(cast("list[Results]", parts)))
+
+
+class Job(Struct, Generic[Outcome]):
+    """A task with all that it needs, within the limits, and with nothing yet decoded."""
+
+    task: Task[Outcome]
+    model: AnyModel
+    inputs: Inputs
+    cost: Cost
+    limits: ServiceSettings
+    metrics: Metrics
+
+    @property
+    def digit_model(self) -> Model:
+        return expect(Model, self.model)
+
+
+class EigenspaceTask(Task[Outcome], frozen=True):
+    """A task for a model that brings every picture to one size."""
+
+    kind: ClassVar[type[AnyModel]] = Model
+
+    normalize: Annotated[Normalize, Meta(description="When to reframe a picture.")] = "auto"
+
+    def result_bytes(self, model: Model) -> int:
+        """Return the most that one picture adds to the reply."""
+        raise NotImplementedError
+
+    def cost(self, loaded: LoadedModel, inputs: Inputs, limits: ServiceSettings) -> Cost:
+        if inputs.weights is not None and not isinstance(self, Reconstruct):
+            raise BadValueError("only /reconstruct takes weights; expected image or images")
+        model = expect(Model, loaded.model)
+        cost = reply_cost(len(inputs) * self.result_bytes(model), limits)
+        items, size = inputs.pictures.items, model.size
+        cost.scratch += 2 * len(inputs) * size[0] * size[1]
+        cost.seconds += len(inputs) * loaded.seconds
+        if not (isinstance(items, np.ndarray) and items.shape[1:] == size):
+            add_pictures(cost, inputs.pictures, limits, self.errors)
+        elif model.recipe.image.intake == "ink":
+            add_reframing(cost, items, always=self.normalize == "always")
+        return cost
+
+    def prepare(self, job: Job[Any]) -> Prepared:
+        image, max_pixels = job.digit_model.recipe.image, job.limits.max_image_pixels
+        batch = image.prepare(job.inputs.pictures, self.normalize, self.errors, max_pixels)
+        return batch._replace(single=False)
+
+
+class Classify(EigenspaceTask[Results], frozen=True):
+    labels: Annotated[str | UnsetType, Meta(description="The only answers, as `1,2,3`.")] = UNSET
+    top: Annotated[Count | UnsetType, Meta(description="Also give the N best labels.")] = UNSET
+    neighbors: Annotated[Count | UnsetType, Meta(description="The N nearest examples.")] = UNSET
+    seen: Annotated[bool, Meta(description="Also give the rows that the model saw.")] = False
+
+    @property
+    def only_classifies(self) -> bool:
+        return not self.neighbors
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it asks only for a label, among all, with its confidence and status."""
+        return not (self.top or self.neighbors or self.seen) and self.labels is UNSET
+
+    def result_bytes(self, model: Model) -> int:
+        if self.is_plain:
+            return RESULT_BYTES
+        pixels, has_pictures = len(model.mean), model.recipe.neighbors.pictures
+        entry = _ENTRY_BYTES + max(len(label.encode()) for label in model.classes)
+        picture = _PNG_BYTES + int(_PNG_PIXEL_BYTES * pixels) if has_pictures else 0
+        top = min(self.top or 0, len(model.classes)) * entry
+        neighbors = (self.neighbors or 0) * (entry + picture)
+        return RESULT_BYTES + top + neighbors + self.seen * _PIXEL_BYTES * pixels
+
+    def cost(self, loaded: LoadedModel, inputs: Inputs, limits: ServiceSettings) -> Cost:
+        if (self.neighbors or 0) > limits.max_neighbors:
+            raise LimitError(f"neighbors is past the limit of {limits.max_neighbors}")
+        cost = super().cost(loaded, inputs, limits)
+        if self.neighbors:
+            cost.guess(len(inputs) * _SECONDS_TO_FIND_NEIGHBORS)
+        return cost
+
+    def run(self, job: Job[Results]) -> Results:
+        batch = self.prepare(job)
+        labels = self.labels if isinstance(self.labels, str) else None
+        answers = job.digit_model.answer(
+            batch, labels, self.top or 0, self.neighbors or 0, self.seen
+        )
+        job.metrics.count_answers(answers)
+        if not self.is_plain:
+            return _with_failures(map(classification, answers), batch)
+        # NaN, the confidence of a blank, is written as null.
+        columns = answers.label.tolist(), answers.confidence.tolist(), answers.status.tolist()
+        return _with_failures(map(Classification, *columns), batch)
+
+
+class Embed(EigenspaceTask[Results], frozen=True):
+    components: Annotated[Count | UnsetType, Meta(description="By default, all.")] = UNSET
+    space: Annotated[Space, Meta(description="Which eigenspace.")] = "pixels"
+
+    def result_bytes(self, model: Model) -> int:
+        return RESULT_BYTES + WEIGHT_BYTES * model.width(self.space, self.components or None)
+
+    def run(self, job: Job[Results]) -> Results:
+        batch = self.prepare(job)
+        weights = job.digit_model.embed(batch, components=self.components or None, space=self.space)
+        return _with_failures((Embedding(row.tolist()) for row in weights), batch)
+
+
+class Reconstruct(EigenspaceTask[Results], frozen=True):
+    components: Annotated[Count | UnsetType, Meta(description="By default, all.")] = UNSET
+
+    def result_bytes(self, model: Model) -> int:
+        model.width("pixels", self.components or None)  # refuses too many before the work
+        return RESULT_BYTES + _PIXEL_BYTES * len(model.mean)
+
+    def run(self, job: Job[Results]) -> Results:
+        model, inputs = job.digit_model, job.inputs
+        batch = self.prepare(job) if inputs.weights is None else None
+        made = model.reconstruct(batch, weights=inputs.weights, components=self.components or None)
+        errors = made.error.tolist() if isinstance(made.error, np.ndarray) else [None] * len(inputs)
+        results = (
+            Rebuilt(image.tolist(), error, made.explained_variance)
+            for image, error in zip(made.image, errors, strict=True)
+        )
+        return _with_failures(results, batch) if batch else results
+
+
+def classification(answer: Any) -> Classification:
+    return Classification(
+        answer.label,
+        answer.confidence,
+        answer.status,
+        UNSET if answer.top is None else answer.top,
+        UNSET if answer.neighbors is None else answer.neighbors,
+        UNSET if answer.seen is None else answer.seen.tolist(),
+    )
+
+
+def _with_failures(results: Iterable[Result], batch: Prepared) -> Results:
+    if not (failures := batch.failures):
+        return results
+    return (failures.get(n, result) for n, result in enumerate(results))

@@ -1,0 +1,69 @@
+"""Fills the review file with a sheet's doubts, each cut out of its picture the right way up."""
+
+from collections.abc import Sequence
+from itertools import chain, groupby
+from pathlib import Path
+
+import numpy as np
+
+from eigendigits.errors import EigenDigitsError
+from eigendigits.model.readings import Reading
+from eigendigits.numerics.threads import map_threads
+from eigendigits.progress import track
+from eigendigits.reading.layout.cells import cell_sizes, rectify
+from eigendigits.reading.layout.search import Region
+from eigendigits.reading.picture import Grey, load_grey
+from eigendigits.review import Doubt, crop, write_review
+from eigendigits.sheets.roster import Roster
+from eigendigits.sheets.sheet import COLUMNS, Flag, Sheet
+
+ALTERNATIVES = 3
+
+_LEAST_OFFERED = 0.001  # the confidence of an alternative
+_MARGIN = 0.25  # of a cell's shorter side: writing may cross its rules
+_ONCE_CHECKED = {"confidence": "", "status": "checked", "detail": "", "error": ""}
+
+
+def write_checks(
+    path: Path, sheet: Sheet, roster: Roster | None, region: Region | None, saves_as: str
+) -> None:
+    """Open again the pictures that are in doubt, so that none had to stay in memory."""
+    groups = [list(flags) for _, flags in groupby(sheet.flags, lambda flag: id(flag.scan))]
+    work = map_threads(lambda flags: _doubts(flags, region), groups)
+    doubts = list(chain.from_iterable(track(work, len(groups), "Cutting out the doubts")))
+    checked, members = {}, {}
+    if sheet.header[: len(COLUMNS)] == COLUMNS:
+        checked = {COLUMNS.index(name): cell for name, cell in _ONCE_CHECKED.items()}
+        for text, member in roster.members.items() if roster and not roster.is_list else ():
+            members[text] = dict(enumerate(member.cells, len(COLUMNS)))
+    options = sheet.header, sheet.rows, doubts
+    write_review(path, *options, saves_as=saves_as, once_checked=checked, roster=members or None)
+
+
+def _doubts(flags: Sequence[Flag], region: Region | None) -> list[Doubt]:
+    try:
+        grey = load_grey(flags[0].scan.picture)
+    except EigenDigitsError:
+        grey = None
+    return [
+        Doubt(
+            flag.row,
+            flag.column,
+            grey and _picture(grey, flag.reading, region),
+            flag.place,
+            flag.reason,
+            [other.text for other in flag.reading.top or () if other.confidence > _LEAST_OFFERED],
+        )
+        for flag in flags
+    ]
+
+
+def _picture(grey: Grey, reading: Reading, region: Region | None) -> str:
+    if reading.corners:
+        corners = np.divide(reading.corners, grey.scale)
+        width, height = (round(side) + 1 for side in cell_sizes(corners).tolist())
+        margin = round(_MARGIN * min(width, height))
+        return crop(rectify(grey.image, corners, (width, height), margin))
+    if reading.box and reading.status != "unfamiliar":  # or the number may be another line
+        return crop(grey.image, [side / grey.scale for side in reading.box])
+    return crop(grey.within(region).image if region else grey.image)

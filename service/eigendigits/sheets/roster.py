@@ -1,0 +1,138 @@
+"""Candidates from a file: a plain list, or a roster whose other columns say whose each one is."""
+
+import re
+import warnings
+from collections.abc import Sequence
+from itertools import islice, zip_longest
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+from eigendigits.datasets.labels import MISSING
+from eigendigits.datasets.spreadsheet import OPENING_LINES, read_rows, unescaped
+from eigendigits.errors import DatasetError, EigenDigitsWarning, LimitError
+from eigendigits.reading.grammar import MAX_CANDIDATES, as_read, check_text
+
+_Row: TypeAlias = tuple[int, list[str]]
+
+
+class Member(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+class Roster(NamedTuple):
+    members: dict[str, Member]
+    """By each text that stands for one."""
+    columns: list[str]
+    """The names of a member's cells."""
+    is_list: bool
+    """Whether it has only texts, and no header. Many pages may then have the same one."""
+
+
+def read_roster(
+    path: Path, column: str | None = None, format: str | None = None, boxes: int | None = None
+) -> Roster:
+    """Read the texts in the named column, or else in the one that looks most like them."""
+    rows = _rows(path)
+    key = _named(rows, column, path) if column else _likeliest(rows, boxes)
+    first = next((n for n, (_, cells) in enumerate(rows) if _is_number(cells[key])), None)
+    if first is None:
+        raise DatasetError(f"{path} has no column of numbers; a reader knows only 0-9 . , - /")
+    start = _header_row(rows, first) + 1 if first else 0
+    header = rows[start - 1][1] if start else [""] * len(rows[0][1])
+    if not first and len(header) > 1 and all(_is_number(c) for _, cells in rows for c in cells):
+        raise DatasetError(
+            f"{path} has several numbers on a line and no header; add a header row, or give one "
+            "number a line, in quotes if it has a comma"
+        )
+    others = [n for n in range(len(header)) if n != key and any(cells[n] for _, cells in rows)]
+
+    members: dict[str, Member] = {}
+    padded: dict[str, Member] = {}
+    for line, cells in rows[start:]:
+        if line < rows[first][0] or MISSING.fullmatch(cells[key]):
+            warnings.warn(f"{path}, line {line} has no number", EigenDigitsWarning, 2)
+        elif cells != header:
+            member = Member(line, [cells[n] for n in others])
+            text, *longer = _spellings(cells[key], format, boxes, f"{path}, line {line}")
+            if (earlier := members.setdefault(text, member)).cells != member.cells:
+                raise DatasetError(f"{path} has {text} on lines {earlier.line} and {line}")
+            padded |= dict.fromkeys(longer, earlier)
+    columns = [header[n] or f"column {n + 1}" for n in others]
+    return Roster(padded | members, columns, is_list=not (first or others))
+
+
+def _rows(path: Path) -> list[_Row]:
+    """Return the rows, trimmed and all of one length."""
+    most = MAX_CANDIDATES + OPENING_LINES
+    rows = list(islice(read_rows(path), most + 1))
+    if len(rows) > most:
+        raise LimitError(f"{path} has more than {MAX_CANDIDATES:,} candidates, which is the limit")
+    if not rows:
+        raise DatasetError(f"{path} is empty; give the texts that the number can be")
+    width = range(max(len(cells) for _, cells in rows))
+    return [
+        (line, [unescaped((cell or "").strip()) for cell, _ in zip_longest(cells, width)])
+        for line, cells in rows
+    ]
+
+
+def _named(rows: Sequence[_Row], column: str, path: Path) -> int:
+    for _, cells in rows[:OPENING_LINES]:
+        if column.lower() in (names := [cell.lower() for cell in cells]):
+            return names.index(column.lower())
+    raise DatasetError(f"{path} has no column named {column}")
+
+
+def _likeliest(rows: Sequence[_Row], boxes: int | None) -> int:
+    """Prefer numbers that tell the rows apart without counting them, and that fill the boxes.
+
+    Of equally likely columns, the first wins.
+    """
+
+    def likeness(column: int) -> tuple[bool, ...]:
+        numbers = [as_read(cells[column]) for _, cells in rows if _is_number(cells[column])]
+        return (
+            bool(numbers),
+            len(set(numbers)) >= most_distinct / 2,
+            numbers != [str(n + 1) for n in range(len(numbers))],
+            sum(len(number) == boxes for number in numbers) > len(numbers) / 2,
+            len(set(numbers)) == most_distinct,
+        )
+
+    rows = rows[: 4 * OPENING_LINES]
+    columns = range(len(rows[0][1]))
+    most_distinct = max(len({c[n] for _, c in rows if _is_number(c[n])}) for n in columns)
+    return max(columns, key=likeness)
+
+
+def _header_row(rows: Sequence[_Row], first: int) -> int:
+    """Of the rows above the first number, choose the last that names the most columns in use.
+
+    A title names fewer, and so does a member who has no number.
+    """
+    in_use = {n for _, cells in rows[first:] for n, cell in enumerate(cells) if cell}
+    named = [sum(not MISSING.fullmatch(cells[n]) for n in in_use) for _, cells in rows[:first]]
+    return max(reversed(range(first)), key=named.__getitem__)
+
+
+def _is_number(cell: str) -> bool:
+    """Say whether it is meant as one: "2.05E+07" is, and "Class of 2026" is not."""
+    return sum(map(str.isdigit, cell)) > sum(map(str.isalpha, cell))
+
+
+def _spellings(cell: str, format: str | None, boxes: int | None, place: str) -> list[str]:
+    """Return a cell's text, and the same with the leading zeros that spreadsheets drop."""
+    text = as_read(cell)
+    texts = [text, text.zfill(boxes)] if boxes and text.isdigit() and len(text) < boxes else [text]
+    if not (fitting := [text for text in texts if not check_text(text, format)]):
+        raise DatasetError(f"{place}: {cell[:50]!r} {check_text(text, format)}")
+    if boxes and sum(map(str.isdigit, text)) > boxes:
+        raise DatasetError(f"{place}: {cell[:50]!r} is too long for {boxes} boxes")
+    mask = re.sub("[0-9]", "9", text)
+    if boxes and len(text) > boxes and format != mask:
+        raise DatasetError(
+            f"{place}: {cell[:50]!r} has marks that {boxes} boxes leave no room for; remove them, "
+            f"or give --format {mask}"
+        )
+    return fitting

@@ -1,0 +1,71 @@
+"""Lays readings out as a spreadsheet: a row for each page, or the cells of the tables."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from eigendigits.model.layouts import SETTLED
+from eigendigits.model.readings import Reading
+from eigendigits.sheets.roster import Roster
+from eigendigits.sheets.stack import Scan
+
+COLUMNS = ["source", "page", "text", "confidence", "status", "detail", "error"]
+
+
+class Flag(NamedTuple):
+    """A cell of a sheet that a person should check."""
+
+    row: int
+    column: int
+    scan: Scan
+    reading: Reading
+    place: str
+
+    @property
+    def reason(self) -> str:
+        reading = self.reading
+        if reason := reading.error or reading.detail:
+            return str(reason)
+        if reading.confidence is None:
+            return "nothing is written"
+        return f"{int(100 * reading.confidence)}% sure"
+
+
+class Sheet(NamedTuple):
+    header: list[str]
+    """Empty for a lone table, which keeps its own shape."""
+    rows: list[list[object]]
+    flags: list[Flag]
+
+
+def page_sheet(scans: Sequence[Scan], roster: Roster | None) -> Sheet:
+    members, names = (roster.members, roster.columns) if roster else ({}, [])
+    sheet = Sheet(COLUMNS + [f"roster {n}" if n.lower() in COLUMNS else n for n in names], [], [])
+    for scan in scans:
+        reading = scan.reading
+        if reading.status != "ok":
+            sheet.flags.append(
+                Flag(len(sheet.rows), COLUMNS.index("text"), scan, reading, scan.place)
+            )
+        member = members.get(reading.text or "")
+        answer = reading.text, reading.confidence, reading.status, reading.detail
+        row = [str(scan.source), reading.page, *answer, reading.error and str(reading.error)]
+        sheet.rows.append([*row, *(member.cells if member else [None] * len(names))])
+    return sheet
+
+
+def table_sheet(scans: Sequence[Scan]) -> Sheet:
+    """Several tables go one under another, and each row then begins with where it is from."""
+    width = max(len(scan.reading.cells[0]) if scan.reading.cells else 1 for scan in scans)
+    leading = COLUMNS[:2] if len(scans) > 1 else []
+    sheet = Sheet(leading and leading + [str(n + 1) for n in range(width)], [], [])
+    for scan in scans:
+        origin = [str(scan.source), scan.reading.page][: len(leading)]
+        for row, cells in enumerate(scan.reading.cells or [[scan.reading]], 1):
+            for column, cell in enumerate(cells):
+                if cell.status not in SETTLED:
+                    where = f", row {row}, column {column + 1}" if scan.reading.cells else ""
+                    at = len(sheet.rows), len(leading) + column
+                    sheet.flags.append(Flag(*at, scan, cell, scan.place + where))
+            texts = [cell.text for cell in cells] + [None] * (width - len(cells))
+            sheet.rows.append([*origin, *texts])
+    return sheet

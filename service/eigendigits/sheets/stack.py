@@ -1,0 +1,75 @@
+"""Reads a stack of pictures and documents, and finds the pages that claim the same person."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from eigendigits.datasets.tree import file_order, is_hidden, walk
+from eigendigits.errors import DatasetError
+from eigendigits.intake.batches import paginate
+from eigendigits.intake.pictures import Picture, Pictures
+from eigendigits.model.reader import Options, Reader
+from eigendigits.model.readings import Reading
+from eigendigits.outputs import local_path
+from eigendigits.sheets.roster import Roster
+
+_MOST_NAMED = 3  # other pages, in a duplicate's detail
+_LEAST_CLAIM = 0.05  # the confidence under which a page casts no doubt on another
+
+
+class Scan(NamedTuple):
+    """A picture, or a document's page, that has been read."""
+
+    source: Path
+    picture: Picture
+    reading: Reading
+
+    @property
+    def place(self) -> str:
+        return f"{self.source}, page {self.reading.page}" if self.reading.page else str(self.source)
+
+
+def list_files(paths: Sequence[Path]) -> list[Path]:
+    """Put each folder's pictures and PDFs in its place."""
+    return [
+        f for path in map(local_path, paths) for f in (_within(path) if path.is_dir() else [path])
+    ]
+
+
+def read_stack(reader: Reader, files: Sequence[Path], options: Options, every: int) -> list[Scan]:
+    """Read every file. One that cannot be read, or such a page, gets the status "error"."""
+    batch = paginate(Pictures(files), every)
+    readings = reader.read_each(batch, options, "inline")
+    scans = []
+    for reading, picture, (index, page) in zip(readings, batch.items, batch.origins, strict=True):
+        reading.page = page
+        scans.append(Scan(files[index], picture, reading))
+    return scans
+
+
+def flag_duplicates(scans: Sequence[Scan], roster: Roster) -> None:
+    """Make uncertain every reading that is matched to the same member as another."""
+    claims = defaultdict(list)
+    for scan in scans:
+        if scan.reading.text and (scan.reading.confidence or 0) >= _LEAST_CLAIM:
+            claims[roster.members[scan.reading.text].line].append(scan)
+    for rivals in claims.values():
+        for scan in rivals if len(rivals) > 1 else ():
+            others = [rival for rival in rivals[: _MOST_NAMED + 1] if rival is not scan]
+            places = [
+                f"page {page}" if (page := o.reading.page) and o.source == scan.source else o.place
+                for o in others[:_MOST_NAMED]
+            ]
+            more = f" and {len(rivals) - 1 - len(places)} more" * (len(rivals) - 1 > len(places))
+            scan.reading.doubt(f"duplicate: also read on {', '.join(places)}{more}")
+
+
+def _within(folder: Path) -> list[Path]:
+    tree = walk(folder)
+    documents = [
+        f for f in tree.others if f.suffix.lower() == ".pdf" and not is_hidden(tree.parts(f))
+    ]
+    if not (files := sorted(tree.pictures + documents, key=file_order)):
+        raise DatasetError(f"{folder} holds no pictures or PDFs")
+    return files

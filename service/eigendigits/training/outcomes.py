@@ -1,0 +1,139 @@
+"""Answers beside the truth, from any kind of model: as a table, and against another model's."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.special import bdtr
+
+from eigendigits.arrays import Bools, Ints
+from eigendigits.datasets.spreadsheet import write_rows
+from eigendigits.model.answers import Identity
+
+SIGNIFICANCE = 0.05
+
+
+@dataclass(frozen=True, repr=False)
+class Outcomes:
+    """Each sequence has an item for each picture. A blank has no answer and no confidence."""
+
+    model: Identity
+    indices: Sequence[int]
+    sources: Sequence[str]
+    truths: Sequence[str]
+    answers: Sequence[str | None]
+    confidences: Sequence[float | None]
+    statuses: Sequence[str]
+
+    @cached_property
+    def right(self) -> Bools:
+        return np.array([a == b for a, b in zip(self.answers, self.truths, strict=True)], bool)
+
+    def picture(self, n: int) -> dict[str, Any]:
+        return {"index": self.indices[n], "source": self.sources[n], "label": self.truths[n]}
+
+    def answer(self, n: int, prefix: str = "") -> dict[str, Any]:
+        return {
+            f"{prefix}answer": self.answers[n],
+            f"{prefix}confidence": self.confidences[n],
+            f"{prefix}status": self.statuses[n],
+            f"{prefix}correct": bool(self.right[n]),
+        }
+
+
+class Measured(ABC):
+    """What evaluations of any kind of model share. An answer counts whatever its status."""
+
+    against: "Measured | None"
+
+    @cached_property
+    @abstractmethod
+    def outcomes(self) -> Outcomes: ...
+
+    def __repr__(self) -> str:
+        return f"<Evaluation of {self.outcomes.model}: {self.correct} of {self.total} correct>"
+
+    @property
+    def right(self) -> Bools:
+        return self.outcomes.right
+
+    @property
+    def total(self) -> int:
+        return len(self.right)
+
+    @property
+    def correct(self) -> int:
+        return int(self.right.sum())
+
+    @property
+    def error_rate(self) -> float:
+        return (self.total - self.correct) / self.total
+
+    @cached_property
+    def comparison(self) -> "Comparison | None":
+        return Comparison(self.outcomes, self.against.outcomes) if self.against else None
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """Two models' outcomes on the same pictures."""
+
+    ours: Outcomes
+    theirs: Outcomes
+
+    def __repr__(self) -> str:
+        return f"<Comparison: {self.verdict}>"
+
+    @cached_property
+    def mended(self) -> Ints:
+        return np.flatnonzero(self.ours.right & ~self.theirs.right)
+
+    @cached_property
+    def broken(self) -> Ints:
+        return np.flatnonzero(self.theirs.right & ~self.ours.right)
+
+    @property
+    def p_value(self) -> float:
+        """McNemar's exact test: how often a fair coin would split the changes so unevenly."""
+        fewer, more = sorted([len(self.mended), len(self.broken)])
+        return min(1.0, 2 * float(bdtr(fewer, fewer + more, 0.5)))
+
+    @property
+    def verdict(self) -> str:
+        ours, theirs = self.ours.model, self.theirs.model
+        mended, broken = len(self.mended), len(self.broken)
+        if not mended and not broken:
+            return f"{ours} and {theirs} read the same pictures correctly."
+        changes = f"Against {theirs}, {ours} mends {mended:,} and breaks {broken:,}."
+        p = "p < 0.001" if self.p_value < 0.001 else f"p = {self.p_value:.3g}"
+        if self.p_value >= SIGNIFICANCE:
+            return f"{changes} The difference could be chance (exact test, {p})."
+        better = "better" if mended > broken else "worse"
+        return f"{changes} It is {better} on this data, and hardly by chance (exact test, {p})."
+
+    def row(self, n: int) -> dict[str, Any]:
+        return self.ours.picture(n) | self.ours.answer(n) | self.theirs.answer(n, "against_")
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "model": asdict(self.theirs.model),
+            "correct": int(self.theirs.right.sum()),
+            "error_rate": float(np.mean(~self.theirs.right)),
+            "mended": [self.row(n) for n in self.mended],
+            "broken": [self.row(n) for n in self.broken],
+            "p_value": self.p_value,
+            "significant": self.p_value < SIGNIFICANCE,
+        }
+
+
+def write_answers(path: Path, ours: Outcomes, comparison: Comparison | None = None) -> None:
+    """Write a row for each picture, with the other model's answer if there is one."""
+    rows = [
+        comparison.row(n) if comparison else ours.picture(n) | ours.answer(n)
+        for n in np.argsort(ours.indices, kind="stable").tolist()
+    ]
+    write_rows(path, list(rows[0]), (list(row.values()) for row in rows))

@@ -1,0 +1,136 @@
+"""Measures a reader on pictures whose texts are known."""
+
+import time
+import warnings
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from eigendigits.arrays import Floats
+from eigendigits.datasets import Dataset
+from eigendigits.errors import EigenDigitsWarning
+from eigendigits.model.calibration import ERROR, STATUSES
+from eigendigits.model.reader import Options, Reader
+from eigendigits.model.readings import Reading
+from eigendigits.reading.picture import Grey
+from eigendigits.training import scores
+from eigendigits.training.outcomes import Measured, Outcomes
+from eigendigits.training.reader.labelled import Labelled, map_pictures, picture_digest
+
+
+@dataclass(frozen=True, repr=False)
+class ReaderEvaluation(Measured):
+    model: Reader
+    dataset: Dataset
+    readings: list[Reading]
+    seconds: float
+    """The CPU time to read, without decoding the files."""
+    caveats: list[str]
+    unreadable: int = 0
+    against: "ReaderEvaluation | None" = None
+
+    @cached_property
+    def outcomes(self) -> Outcomes:
+        return Outcomes(
+            self.model.identity,
+            self.dataset.indices().tolist(),
+            self.dataset.sources(),
+            self.dataset.known_labels().tolist(),
+            [reading.text or "" for reading in self.readings],
+            [reading.confidence for reading in self.readings],
+            [reading.status for reading in self.readings],
+        )
+
+    @cached_property
+    def character_error_rate(self) -> float:
+        """The edits that would mend all readings, for each character of the true texts."""
+        truths, answers = self.outcomes.truths, self.outcomes.answers
+        edits = sum(edit_distance(a or "", truth) for a, truth in zip(answers, truths, strict=True))
+        return edits / max(sum(map(len, truths)), 1)
+
+    @cached_property
+    def confidence(self) -> Floats:
+        """That of each reading, and 0 where there is no text."""
+        return np.array([confidence or 0 for confidence in self.outcomes.confidences], float)
+
+    @property
+    def cut_off(self) -> float:
+        return self.model.recipe.trust.least_ok
+
+    @cached_property
+    def acceptance(self) -> list[scores.Acceptance]:
+        return scores.acceptance(
+            np.array(self.outcomes.confidences, float), self.right, self.cut_off
+        )
+
+    def summary(self) -> dict[str, Any]:
+        """Return every figure, ready for JSON."""
+        right, statuses = self.right, np.array(self.outcomes.statuses)
+        rated = self.confidence > 0
+        coverage = scores.error_against_coverage(self.confidence, right)
+        return {
+            "model": asdict(self.model.identity),
+            **scores.tally(right),
+            "character_error_rate": self.character_error_rate,
+            "by_status": {name: scores.tally(right[statuses == name]) for name in STATUSES[:ERROR]},
+            "calibration_error": scores.calibration_error(self.confidence[rated], right[rated]),
+            "reliability": [
+                b._asdict() for b in scores.reliability(self.confidence[rated], right[rated])
+            ],
+            "coverage": [row._asdict() for row in coverage],
+            "acceptance": [row._asdict() for row in self.acceptance],
+            "seconds": self.seconds,
+            "skipped_files": self.dataset.skipped + self.unreadable,
+            **({"against": self.comparison.summary()} if self.comparison else {}),
+        }
+
+
+def evaluate_reader(
+    reader: Reader, labelled: Labelled, skip_unreadable: bool, against: Reader | None
+) -> ReaderEvaluation:
+    evaluation = _measure(reader, labelled, skip_unreadable)
+    if against:
+        rival = _measure(against, labelled._replace(dataset=evaluation.dataset), skip_unreadable)
+        evaluation = replace(evaluation, against=rival, caveats=evaluation.caveats + rival.caveats)
+    for caveat in evaluation.caveats:
+        warnings.warn(caveat, EigenDigitsWarning, stacklevel=3)
+    return evaluation
+
+
+def edit_distance(first: str, second: str) -> int:
+    """Return the fewest insertions, deletions and substitutions between texts (Levenshtein)."""
+    row = list(range(len(second) + 1))
+    for i, a in enumerate(first, 1):
+        above, row = row, [i]
+        for j, b in enumerate(second):
+            row.append(min(above[j] + (a != b), above[j + 1] + 1, row[j] + 1))
+    return row[-1]
+
+
+def _measure(reader: Reader, labelled: Labelled, skip_unreadable: bool) -> ReaderEvaluation:
+    options = Options.check(labelled.format)
+    reader.warm()  # so that compiling is not timed
+
+    def read(grey: Grey) -> tuple[Reading, float, str]:
+        start = time.thread_time()
+        return reader.read_grey(grey, options), time.thread_time() - start, picture_digest(grey)
+
+    given = labelled.dataset
+    dataset, results = map_pictures(read, given, skip_unreadable, f"Reading with {reader.identity}")
+    readings, seconds, digests = zip(*results, strict=True)
+    caveats = []
+    if set(digests).intersection(reader.record.data.samples):
+        caveats.append(
+            f"{reader.identity} was trained on these pictures, so the figures flatter it"
+        )
+    marked = sum(not reading.text.isdigit() for reading in readings if reading.text)
+    if labelled.has_no_marks and marked > len(readings) / 10:
+        caveats.append(
+            f"{marked:,} readings have marks and no label has; if the labels leave marks out, "
+            "add --format digits"
+        )
+    return ReaderEvaluation(
+        reader, dataset, list(readings), sum(seconds), caveats, len(given) - len(dataset)
+    )

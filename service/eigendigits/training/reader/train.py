@@ -1,0 +1,175 @@
+"""From pictures of single characters to a reader, by way of the lines composed from them."""
+
+import hashlib
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from math import ceil
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from eigendigits.datasets import Dataset, Split
+from eigendigits.datasets.dataset import SplitChoice
+from eigendigits.datasets.texts import find_texts
+from eigendigits.errors import EigenDigitsWarning, RecipeError
+from eigendigits.intake.preprocess import ImageSettings
+from eigendigits.model.artifact import assemble
+from eigendigits.model.reader import Reader
+from eigendigits.model.reader_recipe import ReaderRecipe
+from eigendigits.model.record import Record, TrainingData
+from eigendigits.model.registry import Registry, expect
+from eigendigits.numerics.threads import map_threads, one_blas_thread
+from eigendigits.outputs import local_path
+from eigendigits.progress import stage, track
+from eigendigits.reading.alphabet import CHARACTERS, MARKS, UNKNOWN
+from eigendigits.reading.decoding import Hypothesis
+from eigendigits.reading.grammar import grammar
+from eigendigits.reading.numbers import read_lines
+from eigendigits.training.examples import as_datasets, fingerprint, gather_examples, listed
+from eigendigits.training.reader import sources
+from eigendigits.training.reader.calibrating import calibrate
+from eigendigits.training.reader.checkpoints import FIRST_RATE, REFINING_RATE, Trained, fit_network
+from eigendigits.training.reader.descent import BATCH, Example
+from eigendigits.training.reader.examples import composed_example, detector_example
+from eigendigits.training.reader.glyphs import pack
+from eigendigits.training.reader.labelled import read_labelled
+from eigendigits.training.reader.refining import Refining
+from eigendigits.training.reader.scenes import compose
+from eigendigits.training.reader.teach import teach_reader
+from eigendigits.training.reader.writing import Writer
+
+_CHARACTER_IMAGES = ImageSettings(size=(28, 28))
+_HOLD_OUT_EVERY = 16  # glyphs
+_REFINING_SHARE = 0.1  # of the recogniser's steps, which it takes besides
+
+
+def train_reader(
+    recipe: ReaderRecipe,
+    data: Any,
+    labels: Any,
+    format: str | None,
+    split: Split | None,
+    per_class: int | None,
+    seed: int,
+    skip_unreadable: bool,
+    checkpoints: Path | None,
+) -> Reader:
+    """Train on datasets of characters, and then on those of whole numbers.
+
+    Numbers alone are seldom enough to start from nothing, so they start from the bundled reader.
+    """
+    characters, numbers = [], data
+    if labels is None:
+        given, choice = (
+            data if isinstance(data, list | tuple) else [data],
+            SplitChoice("train", False),
+        )
+        numbers = [
+            s for s in given if isinstance(s, str | PathLike) and find_texts(local_path(s), choice)
+        ]
+        characters = [source for source in given if source not in numbers]
+    labelled = read_labelled(numbers, labels, format, "train", split) if len(numbers) else None
+    if characters or not labelled:
+        datasets = as_datasets(characters, None, "train", split, _CHARACTER_IMAGES.size)
+        with one_blas_thread():
+            reader = _fit(recipe, datasets, per_class, seed, skip_unreadable, checkpoints)
+    else:
+        reader = _bundled(recipe)
+    if not labelled:
+        return reader
+    taught = teach_reader(reader, labelled, skip_unreadable, seed).reader
+    return replace(taught, record=taught.record.model_copy(update={"parent": None}))
+
+
+def _bundled(recipe: ReaderRecipe) -> Reader:
+    registry = Registry()
+    reader = expect(Reader, registry.load(registry.bundled_reader(), 1))
+    for ours, its in zip(recipe[:2], reader.recipe[:2], strict=True):
+        if ours.layers != its.layers:
+            raise RecipeError(
+                f"the {ours.name} has other layers than the bundled reader's, so it must be "
+                "trained from nothing; give datasets of single digits too, such as MNIST"
+            )
+    return replace(reader, recipe=recipe.having(reader.recipe.arrays()))
+
+
+def _fit(
+    recipe: ReaderRecipe,
+    datasets: Sequence[Dataset],
+    per_class: int | None,
+    seed: int,
+    skip_unreadable: bool,
+    checkpoints: Path | None,
+) -> Reader:
+    """Given a folder of `checkpoints`, a run that was cut short resumes, with the same result."""
+    training, samples, digest, count = recipe.training, [], "", 0
+    for dataset in datasets:
+        most = per_class or training.per_character
+        examples = gather_examples(_CHARACTER_IMAGES, [dataset], most, (), skip_unreadable)
+        samples.append(sources.traced(examples, dataset.origin))
+        names = np.array(examples.classes)[examples.labels].tolist()
+        digest, count = fingerprint(examples.images, names, digest), count + len(names)
+    with stage("Tracing fonts"):
+        generated, missing = sources.generated(training, np.random.default_rng(seed))
+    if missing:
+        message = f"{len(missing)} of the recipe's fonts are not installed: {listed(missing)}"
+        warnings.warn(message, EigenDigitsWarning, stacklevel=3)
+    kept, held_out = sources.split([*samples, *generated], _HOLD_OUT_EVERY)
+    writer, saved = Writer(kept), []
+
+    def fitted(network: Trained, draw: Callable[..., Example], steps: int, rate: float) -> Trained:
+        # A checkpoint is named for all that decides its weights.
+        causes = network.layers, steps, seed, digest, missing, training.glyph_settings()
+        start = b"" if network.weights is None else network.weights.tobytes()
+        name = (
+            f"{network.name}-{hashlib.sha256(repr(causes).encode() + start).hexdigest()[:16]}.npz"
+        )
+        if checkpoint := checkpoints and checkpoints / name:
+            saved.append(checkpoint)
+        return fit_network(network, draw, steps, rate, seed, checkpoint)
+
+    scenes = partial(detector_example, recipe.detector, writer)
+    detector = fitted(recipe.detector, scenes, training.detector_steps, FIRST_RATE)
+    strips = partial(composed_example, recipe.recognizer, writer)
+    recognizer = fitted(recipe.recognizer, strips, training.recognizer_steps, FIRST_RATE)
+    last_steps = ceil(_REFINING_SHARE * training.recognizer_steps)
+    recognizer = fitted(recognizer, Refining(recognizer, kept), last_steps, REFINING_RATE)
+    recipe = recipe._replace(detector=detector, recognizer=recognizer)
+    read, texts = _read_composed(recipe, Writer(held_out), seed)
+    trust, validation = calibrate(
+        recipe.trust, read, texts, "lines composed from held-out characters"
+    )
+    strokes, index = pack([source.sample(recipe.rehearsal.per_character) for source in samples])
+    recipe = recipe._replace(
+        trust=trust, rehearsal=recipe.rehearsal.having(strokes=strokes, index=index)
+    )
+    lines = BATCH * (training.detector_steps + training.recognizer_steps + last_steps)
+    data = TrainingData(count=count, generated=lines, fingerprint=digest, samples=[])
+    for file in saved:
+        file.unlink()
+    return assemble(recipe, tuple(CHARACTERS), Record(seed=seed, data=data, validation=validation))
+
+
+def _read_composed(
+    recipe: ReaderRecipe, writer: Writer, seed: int
+) -> tuple[list[Hypothesis], list[str]]:
+    """Read fresh pictures of one number each, as a caller's would be read."""
+
+    def attempt(number: int) -> tuple[Hypothesis, str] | None:
+        rng = np.random.default_rng([seed, number])
+        height = rng.uniform(12, 36)
+        picture, (written,) = compose(writer, height, (height, 2 * height), rng, 0, 0)
+        if UNKNOWN in written.text:
+            return None
+        lines = read_lines(picture, recipe.detector, recipe.recognizer, grammar(), 1)
+        return (lines[0].best if lines else Hypothesis("", 0)), written.text.rstrip(MARKS)
+
+    count = recipe.training.calibration_lines
+    pairs = [
+        pair for pair in track(map_threads(attempt, range(count)), count, "Calibrating") if pair
+    ]
+    return [best for best, _ in pairs], [text for _, text in pairs]

@@ -1,0 +1,177 @@
+"""`eigendigits read` on stacks of scans: rosters, spreadsheets and the review file."""
+
+import csv
+from io import StringIO
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from eigendigits.errors import DatasetError, EigenDigitsWarning
+from eigendigits.sheets.roster import read_roster
+from tests.support import forms
+from tests.support.browsers import downloaded, fits_the_screen, phone, visiting
+from tests.support.commands import cli
+from tests.support.data import ROOT
+from tests.support.guide import PUZZLE, SAMPLES
+
+EXAMS = "exams.pdf", "--boxes", 4, "--candidates", "roster.csv"
+CELLS = [["Mass", "Drift"], ["12.5", "-3"], ["", "470"]]
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    slips = [forms.boxed(number) for number in ("2047", "0357", "2047", "    ", "7352")]
+    Path("exams.pdf").write_bytes(forms.document(slips))
+    Path("roster.csv").write_text(
+        "name,id,status\nZoë,2047,a\n=1+1,357,b\nLi,7352,c\nAl,4420,d\n", "utf-8"
+    )
+    forms.ruled(CELLS).save("table.png")
+
+
+def rows_of(path):
+    return list(csv.reader(StringIO(Path(path).read_text("utf-8"))))
+
+
+def roster_of(text, **options):
+    Path("roster.csv").write_bytes(text.encode())
+    return read_roster(Path("roster.csv"), **options)
+
+
+def test_each_page_gets_a_row_with_the_rosters_columns():
+    run = cli("read", *EXAMS, "--output", "out.csv")
+    header, *rows = rows_of("out.csv")
+    assert header[-2:] == ["name", "roster status"]
+    assert [(row[1], row[2], row[4], row[5], row[7]) for row in rows] == [
+        ("1", "2047", "uncertain", "duplicate: also read on page 3", "Zoë"),
+        ("2", "0357", "ok", "", "'=1+1"),
+        ("3", "2047", "uncertain", "duplicate: also read on page 1", "Zoë"),
+        ("4", "", "blank", "", ""),
+        ("5", "7352", "ok", "", "Li"),
+    ]
+    assert run.status == 0
+    assert "3 to check" in run.out
+
+
+def test_a_plain_list_may_be_matched_many_times():
+    Path("roster.csv").write_text("2047\n7352\n")
+    results = cli("read", *EXAMS, "--every", 2, "--json").json["results"]
+    assert [(r["page"], r["status"]) for r in results] == [(1, "ok"), (3, "ok"), (5, "ok")]
+
+
+def test_a_folders_documents_are_read_and_a_damaged_one_loses_nothing():
+    Path("broken.pdf").write_bytes(b"%PDF-1.4\n")
+    run = cli("read", ".", "--boxes", 4, "--every", 9, "--output", "out.csv")
+    assert [row[0] for row in rows_of("out.csv")[1:]] == ["broken.pdf", "exams.pdf", "table.png"]
+    assert run.status == 2
+    assert "broken.pdf is cut short or damaged" in run.err
+
+
+def test_a_table_keeps_its_shape_and_its_doubts_are_listed():
+    run = cli("read", "table.png", "--grid", "auto", "--output", "out.csv")
+    assert rows_of("out.csv") == [["", ""], *CELLS[1:]]
+    assert "table.png, row 1, column 2" in run.out
+
+
+def test_several_tables_say_where_each_row_is_from():
+    Path("two.tif").write_bytes(forms.document([forms.ruled(CELLS[1:])] * 2, "TIFF"))
+    cli("read", "two.tif", "--grid", "2x2", "--output", "out.csv")
+    rows = [["two.tif", page, *cells] for page in "12" for cells in CELLS[1:]]
+    assert rows_of("out.csv") == [["source", "page", "1", "2"], *rows]
+
+
+def test_a_grid_that_is_not_found_overwrites_nothing():
+    Path("out.csv").write_text("kept")
+    run = cli("read", "table.png", "--grid", "9x9", "--output", "out.csv")
+    assert (run.status, Path("out.csv").read_text()) == (2, "kept")
+    assert "found a grid of 3x2, not 9x9" in run.err
+
+
+def test_the_roster_is_never_overwritten():
+    assert "would overwrite the input" in cli("read", *EXAMS, "--output", "roster.csv").err
+
+
+def test_the_review_file_saves_the_corrected_sheet(browser):
+    cli("read", *EXAMS, "--output", "out.csv", "--review", "check.html")
+    with visiting(browser, Path("check.html").resolve().as_uri(), **phone()) as page:
+        assert page.locator("#doubts img").count() == 3
+        assert fits_the_screen(page)
+        page.keyboard.press("Enter")
+        page.keyboard.type("4420")
+        name, text = downloaded(page, lambda: page.keyboard.press("Control+s"))
+    rows, before = list(csv.reader(StringIO(text))), rows_of("out.csv")
+    assert name == "out.csv"
+    assert rows[3] == ["exams.pdf", "3", "4420", "", "checked", "", "", "Al", "d"]
+    assert (rows[2], rows[4:]) == (before[2], before[4:])
+
+
+@given(
+    delimiter=st.sampled_from(",;\t"),
+    order=st.permutations(range(4)),
+    opening=st.sampled_from(["", "\ufeff", "Class of 2026\r\n\r\n"]),
+    spelling=st.sampled_from(["{}", " {} ", '"{}"', "'{}"]),
+)
+def test_a_roster_is_read_however_it_was_saved(delimiter, order, opening, spelling):
+    numbers = [spelling.format(number) for number in ("0357", "2047", "7352")]
+    rows = [("No.", "id", "name", "group"), *zip("123", numbers, "ABC", "445", strict=True)]
+    lines = (delimiter.join(row[n] for n in order) for row in rows)
+    roster = roster_of(opening + "\r\n".join(lines))
+    names = {text: m.cells[roster.columns.index("name")] for text, m in roster.members.items()}
+    assert names == {"0357": "A", "2047": "B", "7352": "C"}
+
+
+@pytest.mark.parametrize("opening", ["", "Course,Physics,Term,Autumn\n"])
+@pytest.mark.parametrize("missing", ["", "n/a", "NaN", "#REF!"])
+def test_members_without_a_number_are_named_and_never_taken_for_the_header(opening, missing):
+    with pytest.warns(EigenDigitsWarning, match="has no number") as warned:
+        roster = roster_of(f"{opening}id,name\n{missing},Li\n2047,Al\n{missing},Jo\n")
+    assert (roster.columns[0], list(roster.members), len(warned)) == ("name", ["2047"], 2)
+
+
+def test_a_mask_supplies_the_marks_of_a_rosters_numbers():
+    Path("roster.csv").write_text("id,name\n20-47,Li\n73-52,Al\n")
+    [result] = cli("read", *EXAMS, "--format", "99-99", "--every", 9, "--json").json["results"]
+    assert (result["text"], result["status"]) == ("20-47", "ok")
+
+
+def test_boxes_or_a_name_choose_between_columns_of_numbers():
+    text = "phone,id\n5550101,2047\n5550102,7352\n"
+    assert list(roster_of(text, boxes=4).members) == ["2047", "7352"]
+    assert list(roster_of(text, column="ID").members) == ["2047", "7352"]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("", "is empty"),
+        ("name\nLi\n", "no column of numbers"),
+        ("id,name\n2047,Li\n2047,Al\n", "2047 on lines 2 and 3"),
+        ("id,name\n2047,Li\n2.05E+07,Al\n", "line 3: '2.05E"),
+        ("id\n2047\n73520\n", "line 3: '73520' is too long for 4 boxes"),
+        ("id\n2.047\n", "line 2: '2.047' has marks .* or give --format 9.999"),
+        ("12,5\n13,5\n", "add a header row"),
+    ],
+)
+def test_a_faulty_roster_is_explained(text, words):
+    with pytest.raises(DatasetError, match=words):
+        roster_of(text, boxes=4)
+
+
+def test_the_guides_samples_are_read_as_it_says():
+    guide = (ROOT / "docs" / "guide.md").read_text()
+    cli(
+        "read",
+        SAMPLES / "exams.pdf",
+        "--boxes",
+        8,
+        "--candidates",
+        SAMPLES / "roster.csv",
+        "--output",
+        "out.csv",
+    )
+    for row in rows_of("out.csv"):
+        assert " ".join(f"| {row[n]}".strip() for n in (1, 2, 4, 5, 7, 8)) in guide
+    run = cli("read", SAMPLES / "sudoku.jpg", "--grid", "9x9", "--format", 9, "--output", "out.csv")
+    assert (run.status, rows_of("out.csv")) == (0, PUZZLE)

@@ -1,12 +1,6 @@
 import pytest
 
-import eigendigits
 from tests.support import forms
-
-
-@pytest.fixture(scope="package")
-def reader():
-    return eigendigits.load("numbers@1")
 
 
 @pytest.fixture(scope="package")

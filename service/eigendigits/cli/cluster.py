@@ -72,9 +72,8 @@ def cluster(
     with progress_bars():
         found = find_clusters(dataset, plan, method, seed, skip_unreadable)
     if out:
-        folder.write_folder(
-            out, found, dataset, split or "test", limit, _next_command(data, out, recipe, models)
-        )
+        command = _next_command(data, out, recipe, models)
+        folder.write_folder(out, found, dataset, split or "test", limit, command)
     summary = found.summary() | {"seconds": time.perf_counter() - start}
     if as_json:
         return print_json(summary)
@@ -82,7 +81,7 @@ def cluster(
     if out:
         say()
         say(f"Look at {out / folder.PAGE}, fill in {out / folder.NAMES}, then run:")
-        say("  " + _next_command(data, out, recipe, models))
+        say(f"  {command}")
     return None
 
 

@@ -60,6 +60,7 @@ def read(
     from eigendigits.datasets.spreadsheet import write_rows
     from eigendigits.model.reader import Options
     from eigendigits.model.registry import load_reader
+    from eigendigits.reading.grammar import grammar
     from eigendigits.sheets.checking import ALTERNATIVES, write_checks
     from eigendigits.sheets.roster import read_roster
     from eigendigits.sheets.sheet import page_sheet, table_sheet
@@ -79,7 +80,7 @@ def read(
     )
     roster = read_roster(candidates, column, format, boxes) if candidates else None
     if roster:
-        options = options._replace(grammar=Options.check(format, list(roster.members)).grammar)
+        options = options._replace(grammar=grammar(format, list(roster.members)))
     reader = load_reader(model, models)
 
     with progress_bars():

@@ -57,25 +57,23 @@ def open_image(data: bytes, max_pixels: int) -> Image.Image:
             raise LimitError(f"has too many pixels; the limit is {limit:,}") from None
         if kind == "TIFF":
             _seek_only_page(image)
-        if image.width * image.height > max_pixels:
-            raise LimitError(
-                f"has {image.width}×{image.height} pixels; the limit is {max_pixels:,}"
-            )
+        check_pixels(image.size, max_pixels)
         if (side := max(image.size)) > _LONGEST_SIDE:
             raise LimitError(f"has a side of {side:,} pixels; the limit is {_LONGEST_SIDE:,}")
     return image
 
 
-def decode(image: Image.Image, longest: int, own: bool = False) -> Pixels:
-    """Return upright grey, RGB or RGBA pixels, shrunk by a whole factor to no less than `longest`.
-
-    An image that is our `own` may be altered, which lets a JPEG be decoded at a smaller scale.
-    """
-    return np.array(decode_image(image, longest, own))
+def check_pixels(size: tuple[int, int], max_pixels: int, what: str = "") -> None:
+    if size[0] * size[1] > max_pixels:
+        raise LimitError(f"has {what}{size[0]}×{size[1]} pixels; the limit is {max_pixels:,}")
 
 
 def decode_image(image: Image.Image, longest: int, own: bool = False) -> Image.Image:
-    """As `decode`, without the copy into an array. It may return the image that it is given."""
+    """Return it upright in grey, RGB or RGBA, shrunk by a whole factor to no less than `longest`.
+
+    That may be the image that was given. One that is our `own` may be altered, which lets a JPEG
+    be decoded at a smaller scale.
+    """
     if not image.width or not image.height:
         raise BadValueError("has no pixels")
     with decoding(f"{image.format or 'image'} file"):

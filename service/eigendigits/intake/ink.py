@@ -78,10 +78,10 @@ def read_ink(pixels: Pixels | Image.Image, size: Size) -> tuple[Pixels, Finding]
     if is_transparent(picture):
         picture = opaque(picture)
     # A mask of 0 and 1, or few bits in a wider file. Stretched, a dark photo is only noise.
-    if (stretched := _stretched(picture)) and (found := _read(stretched, size))[
-        1
-    ] == Finding.WRITING:
-        return found
+    if stretched := _stretched(picture):
+        image, finding = _read(stretched, size)
+        if finding == Finding.WRITING:
+            return image, finding
     return _read(picture, size)
 
 

@@ -15,7 +15,7 @@ from PIL import Image, ImageSequence
 from PIL.TiffImagePlugin import TiffImageFile
 
 from eigendigits.errors import BadValueError, EigenDigitsError, LimitError, UnparsableError
-from eigendigits.intake.files import MOST_TIFF_PAGES, decoding, is_page
+from eigendigits.intake.files import MOST_TIFF_PAGES, check_pixels, decoding, is_page
 
 File: TypeAlias = bytes | Path
 
@@ -40,7 +40,7 @@ class Page:
     is_pdf: bool
 
     def open(self, max_pixels: int) -> Image.Image:
-        _check_size("", self.size, max_pixels)
+        check_pixels(self.size, max_pixels)
         if self.is_pdf:
             dpi = DPI * min(_LONGEST_RENDERED / max(*self.size, 1), 1)
             return _render(self.file, self.frame, dpi, max_pixels)
@@ -69,11 +69,6 @@ def _header(file: File) -> bytes:
             return content.read(_HEADER_BYTES)
     except OSError as error:
         raise BadValueError(f"cannot be read: {error.strerror}") from None
-
-
-def _check_size(what: str, size: tuple[int, int], max_pixels: int) -> None:
-    if size[0] * size[1] > max_pixels:
-        raise LimitError(f"has {what}{size[0]}×{size[1]} pixels; the limit is {max_pixels:,}")
 
 
 @contextmanager
@@ -136,7 +131,7 @@ def _render(file: File, index: int, dpi: float, max_pixels: int) -> Image.Image:
         document.init_forms()  # or a form that was filled in on a screen would be empty
         page = document[index]
         for scan in page.get_objects([FPDF_PAGEOBJ_IMAGE]):
-            _check_size("a picture of ", scan.get_px_size(), max_pixels)
+            check_pixels(scan.get_px_size(), max_pixels, "a picture of ")
         with closing(page.render(dpi / _POINTS_PER_INCH)) as bitmap:  # faster than in grey
             image: Image.Image = bitmap.to_pil().convert("L")
             return image

@@ -63,8 +63,7 @@ class ImageSettings(Settings):
         """Make pictures model-ready. With `errors="inline"`, a bad one does not stop the rest."""
         if normalize not in _NORMALIZE:
             raise BadValueError(f"normalize is {normalize!r}; expected auto, always or never")
-        if errors not in _ERRORS:
-            raise BadValueError(f"errors is {errors!r}; expected raise or inline")
+        check_errors(errors)
         assert self.size
         items, findings = pictures.items, np.zeros(len(pictures.items), np.uint8)
         pending: Sequence[int] = range(len(items))
@@ -116,6 +115,11 @@ class ImageSettings(Settings):
             grey = to_grey(image)
             return grey, Finding.WRITING if grey.min() < grey.max() else Finding.BLANK
         return read_ink(image, size)
+
+
+def check_errors(errors: Errors) -> None:
+    if errors not in _ERRORS:
+        raise BadValueError(f"errors is {errors!r}; expected raise or inline")
 
 
 def load_pixels(picture: Picture, max_pixels: int = MAX_PIXELS, longest: int = 0) -> Pixels:

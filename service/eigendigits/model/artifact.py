@@ -15,8 +15,8 @@ from eigendigits.errors import ArtifactError, RecipeError
 from eigendigits.model.answers import Identity
 from eigendigits.model.fitted import Model
 from eigendigits.model.reader import Reader
-from eigendigits.model.reader_recipe import ReaderRecipe, from_tables, is_reader
-from eigendigits.model.recipe import Recipe
+from eigendigits.model.reader_recipe import ReaderRecipe, from_tables
+from eigendigits.model.recipe import Recipe, is_reader
 from eigendigits.model.record import Record
 from eigendigits.outputs import write_durably
 

@@ -1,11 +1,11 @@
 """Grey images as PNG files."""
 
-from base64 import b64encode
 from io import BytesIO
 
 from PIL import Image
 
 from eigendigits.arrays import Pixels
+from eigendigits.data_urls import data_url
 
 
 def to_png(image: Pixels) -> bytes:
@@ -15,4 +15,4 @@ def to_png(image: Pixels) -> bytes:
 
 
 def to_data_url(image: Pixels) -> str:
-    return "data:image/png;base64," + b64encode(to_png(image)).decode()
+    return data_url(Image.fromarray(image), "PNG", compress_level=1)

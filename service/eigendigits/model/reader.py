@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, NoReturn, Self, get_args
+from typing import Any, NamedTuple, NoReturn, Self
 
 import numpy as np
 from PIL.Image import Image
@@ -12,7 +12,7 @@ from eigendigits.errors import BadValueError, EigenDigitsError
 from eigendigits.intake.batches import paginate
 from eigendigits.intake.pages import Page
 from eigendigits.intake.pictures import Pictures, gather
-from eigendigits.intake.preprocess import MAX_PIXELS, Errors
+from eigendigits.intake.preprocess import MAX_PIXELS, Errors, check_errors
 from eigendigits.model.base import Fitted
 from eigendigits.model.layouts import row_reading, table_reading
 from eigendigits.model.reader_recipe import ReaderRecipe
@@ -101,8 +101,7 @@ class Reader(Fitted[ReaderRecipe]):
         max_pixels: int = MAX_PIXELS,
     ) -> Iterator[Reading]:
         """Yield a reading for each picture, in order, working on every core."""
-        if errors not in get_args(Errors):
-            raise BadValueError(f"errors is {errors!r}; expected raise or inline")
+        check_errors(errors)
 
         def read_one(index: int) -> Reading:
             try:

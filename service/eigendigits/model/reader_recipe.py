@@ -8,9 +8,18 @@ import tomli_w
 from pydantic import Field
 
 from eigendigits.arrays import Array, Floats
-from eigendigits.errors import RecipeError
 from eigendigits.estimator import Estimator, Settings, learned
-from eigendigits.model.recipe import Recipe, RecipeSource, checked, dump, parse_recipe
+from eigendigits.model.recipe import (
+    Recipe,
+    RecipeSource,
+    checked,
+    dump,
+    is_reader,
+    learned_arrays,
+    parse_recipe,
+    refuse_unknown_tables,
+    with_arrays,
+)
 from eigendigits.reading.detector import Detector
 from eigendigits.reading.recognizer import Recognizer
 
@@ -68,8 +77,7 @@ class ReaderRecipe(NamedTuple):
 
     @classmethod
     def from_tables(cls, tables: Mapping[str, Any]) -> Self:
-        if unknown := [key for key in tables if key not in cls._fields]:
-            raise RecipeError(f"unknown table {unknown[0]!r}; choose from {', '.join(cls._fields)}")
+        refuse_unknown_tables(tables, cls._fields)
         kinds = get_type_hints(cls).items()
         return cls(*(checked(kind, tables.get(key, {}), key) for key, kind in kinds))
 
@@ -81,29 +89,16 @@ class ReaderRecipe(NamedTuple):
 
     def arrays(self) -> dict[str, Array]:
         """Return everything learned, under names such as `detector.weights`."""
-        return {
-            f"{place}.{key}": array
-            for place, table in self._asdict().items()
-            if isinstance(table, Estimator)
-            for key, array in table.arrays().items()
-        }
+        return learned_arrays(self._asdict())
 
     def having(self, arrays: Mapping[str, Array]) -> Self:
         """Return a copy that holds what `arrays()` gave."""
-        tables = self._asdict()
-        for name, array in arrays.items():
-            place, _, key = name.partition(".")
-            tables[place] = tables[place].having(**{key: array})
-        return self._replace(**tables)
+        return self._replace(**with_arrays(self._asdict(), arrays))
 
 
 def from_tables(tables: Mapping[str, Any]) -> Recipe | ReaderRecipe:
     """Check a parsed recipe of either kind."""
     return (ReaderRecipe if is_reader(tables) else Recipe).from_tables(tables)
-
-
-def is_reader(tables: Mapping[str, Any]) -> bool:
-    return "recognizer" in tables
 
 
 def read_any_recipe(source: RecipeSource | ReaderRecipe) -> Recipe | ReaderRecipe:

@@ -66,10 +66,9 @@ class Recipe(NamedTuple):
     @classmethod
     def from_tables(cls, tables: Mapping[str, Any]) -> Self:
         """Check a parsed recipe. An error gives the place and the valid choices."""
-        if "recognizer" in tables:
+        if is_reader(tables):
             raise RecipeError("makes a reader of whole numbers, which only `train` can do")
-        if unknown := [key for key in tables if key not in cls._fields]:
-            raise RecipeError(f"unknown table {unknown[0]!r}; choose from {', '.join(cls._fields)}")
+        refuse_unknown_tables(tables, cls._fields)
         listed = tables.get("steps", [])
         if not isinstance(listed, list):
             raise RecipeError("steps: expected a list; head each step with [[steps]]")
@@ -107,29 +106,16 @@ class Recipe(NamedTuple):
 
     def arrays(self) -> dict[str, Array]:
         """Return everything learned, under names such as `steps.2.basis`."""
-        estimators = self._estimators().items()
-        return {
-            f"{at}.{key}": array
-            for at, estimator in estimators
-            for key, array in estimator.arrays().items()
-        }
+        return learned_arrays(self._places())
 
     def having(self, arrays: Mapping[str, Array]) -> Self:
         """Return a copy that holds what `arrays()` gave."""
-        estimators: dict[str, Any] = self._estimators()
-        for name, array in arrays.items():
-            place, _, key = name.rpartition(".")
-            estimators[place] = estimators[place].having(**{key: array})
-        steps = tuple(estimators.pop(f"steps.{n}") for n in range(len(self.steps)))
-        return self._replace(steps=steps, **estimators)
+        places = with_arrays(self._places(), arrays)
+        places["steps"] = tuple(places.pop(f"steps.{n}") for n in range(len(self.steps)))
+        return self._replace(**places)
 
-    def _estimators(self) -> dict[str, Estimator]:
-        steps: dict[str, Estimator] = {f"steps.{n}": step for n, step in enumerate(self.steps)}
-        return steps | {
-            key: estimator
-            for key, estimator in self._asdict().items()
-            if isinstance(estimator, Estimator)
-        }
+    def _places(self) -> dict[str, Any]:
+        return {f"steps.{n}": step for n, step in enumerate(self.steps)} | self._asdict()
 
 
 RecipeSource: TypeAlias = Recipe | Mapping[str, Any] | str | os.PathLike[str]
@@ -166,6 +152,34 @@ def read_toml(path: Path) -> dict[str, Any]:
         place = re.search(r"at line (\d+)", str(error))
         line = ": " + repr(text.split("\n")[int(place[1]) - 1][:80]) if place else ""
         raise RecipeError(f"{path} is not valid TOML: {error}{line}") from None
+
+
+def is_reader(tables: Mapping[str, Any]) -> bool:
+    return "recognizer" in tables
+
+
+def refuse_unknown_tables(tables: Mapping[str, Any], known: Sequence[str]) -> None:
+    if unknown := [key for key in tables if key not in known]:
+        raise RecipeError(f"unknown table {unknown[0]!r}; choose from {', '.join(known)}")
+
+
+def learned_arrays(places: Mapping[str, Any]) -> dict[str, Array]:
+    """Return the arrays of the estimators among a recipe's tables, each named `place.key`."""
+    return {
+        f"{place}.{key}": array
+        for place, table in places.items()
+        if isinstance(table, Estimator)
+        for key, array in table.arrays().items()
+    }
+
+
+def with_arrays(places: Mapping[str, Any], arrays: Mapping[str, Array]) -> dict[str, Any]:
+    """Return the tables, holding what `learned_arrays` gave."""
+    filled = dict(places)
+    for name, array in arrays.items():
+        place, _, key = name.rpartition(".")
+        filled[place] = filled[place].having(**{key: array})
+    return filled
 
 
 def dump(settings: Settings) -> dict[str, Any]:

@@ -1,14 +1,13 @@
 """A picture as the reader takes it: one grey plane, and how that maps to the picture as sent."""
 
 import math
-from base64 import b64encode
-from io import BytesIO
 from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
 from eigendigits.arrays import Floats, Pixels
+from eigendigits.data_urls import data_url
 from eigendigits.errors import LimitError
 from eigendigits.intake.files import decode_image, opaque
 from eigendigits.intake.pages import Page
@@ -62,8 +61,7 @@ class Grey(NamedTuple):
         """Return a small JPEG, as a data URL."""
         small = self.image.copy()
         small.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE))
-        small.save(file := BytesIO(), "JPEG", quality=60)
-        return f"data:image/jpeg;base64,{b64encode(file.getvalue()).decode()}"
+        return data_url(small, "JPEG", quality=60)
 
 
 def load_grey(picture: Picture, max_pixels: int = MAX_PIXELS) -> Grey:

@@ -1,17 +1,17 @@
 """The review file: one HTML page on which a person checks doubtful readings, and saves the CSV."""
 
 import json
-from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from hashlib import sha256
-from io import BytesIO
 from pathlib import Path
 from string import Template
 
 from PIL import Image
 
 from eigendigits.arrays import Pixels
+from eigendigits.data_urls import data_url
+from eigendigits.intake.files import as_image
 from eigendigits.outputs import write_output
 
 _FOLDER = Path(__file__).parent
@@ -35,15 +35,14 @@ class Doubt:
 
 def crop(picture: Pixels | Image.Image, box: Sequence[float] | None = None) -> str:
     """Return a box with a margin, or the whole picture, as a data URL that is cheap to keep."""
-    image = picture if isinstance(picture, Image.Image) else Image.fromarray(picture)
+    image = as_image(picture)
     left, top, right, bottom = box or (0, 0, *image.size)
     margin = 1 + _MARGIN * min(right - left, bottom - top)
     near = max(0, left - margin), max(0, top - margin)
     far = min(image.width, right + margin), min(image.height, bottom + margin)
     part = image.crop((*near, *far)).convert("RGB")
     part.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
-    part.save(file := BytesIO(), "JPEG", quality=80)
-    return "data:image/jpeg;base64," + b64encode(file.getvalue()).decode()
+    return data_url(part, "JPEG", quality=80)
 
 
 def write_review(

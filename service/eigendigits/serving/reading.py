@@ -5,7 +5,6 @@ from typing import Annotated, ClassVar
 from msgspec import UNSET, Meta, UnsetType
 from msgspec.structs import replace
 
-from eigendigits.errors import BadValueError
 from eigendigits.intake.batches import paginate
 from eigendigits.model.artifact import AnyModel
 from eigendigits.model.reader import Options, Reader
@@ -72,8 +71,7 @@ class CheckedRead(Task[Results], frozen=True, kw_only=True):
     options: Options
 
     def cost(self, loaded: LoadedModel, inputs: Inputs, limits: ServiceSettings) -> Cost:
-        if inputs.weights is not None:
-            raise BadValueError("only /reconstruct takes weights; expected image or images")
+        inputs.refuse_weights()
         each = RESULT_BYTES + _ENTRY_BYTES * (_USUAL_CHARACTERS + self.options.top)
         if grid := self.options.grid:
             each = (_USUAL_CELLS if grid == "auto" else grid[0] * grid[1]) * (

@@ -43,6 +43,10 @@ class Inputs(Struct):
     def __len__(self) -> int:
         return len(self.pictures.items if self.weights is None else self.weights)
 
+    def refuse_weights(self) -> None:
+        if self.weights is not None:
+            raise BadValueError("only /reconstruct takes weights; expected image or images")
+
 
 class Task(Struct, Generic[Outcome], frozen=True):
     """All that the engine knows of a kind of request."""
@@ -110,8 +114,8 @@ class EigenspaceTask(Task[Outcome], frozen=True):
         raise NotImplementedError
 
     def cost(self, loaded: LoadedModel, inputs: Inputs, limits: ServiceSettings) -> Cost:
-        if inputs.weights is not None and not isinstance(self, Reconstruct):
-            raise BadValueError("only /reconstruct takes weights; expected image or images")
+        if not isinstance(self, Reconstruct):
+            inputs.refuse_weights()
         model = expect(Model, loaded.model)
         cost = reply_cost(len(inputs) * self.result_bytes(model), limits)
         items, size = inputs.pictures.items, model.size

@@ -178,8 +178,7 @@ def _out_of_fold(
     given, labels = len(examples.labels), examples.labels
     is_original = firsts == np.arange(given)
     learned_from = is_original | (_different_pictures(examples, firsts) == 0)
-    dealt = rng.permutation(np.flatnonzero(is_original))
-    dealt = dealt[np.argsort(labels[dealt], kind="stable")]
+    dealt = fitting.dealing_order(labels, is_original, rng)
     folds = np.empty(given, int)
     folds[dealt] = np.arange(len(dealt)) % recipe.trust.folds
     folds = folds[firsts][judged]

@@ -2,19 +2,18 @@
 
 import time
 import warnings
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias, overload
 
 import numpy as np
 
-from eigendigits.arrays import Floats, Ints
+from eigendigits.arrays import Ints
 from eigendigits.datasets import Dataset, Split
 from eigendigits.datasets.labels import natural_order
 from eigendigits.errors import BadValueError, EigenDigitsWarning
 from eigendigits.intake.preprocess import Prepared
 from eigendigits.model.answers import Answers
-from eigendigits.model.calibration import ERROR, STATUSES
 from eigendigits.model.fitted import Model
 from eigendigits.model.reader import Reader
 from eigendigits.model.registry import Folder, expect, load_any
@@ -38,11 +37,6 @@ class Evaluation(Measured):
     """How many pictures were skipped, and are in no figure."""
     against: "Evaluation | None" = None
     """That of the model to compare with, on the same pictures."""
-
-    @cached_property
-    def confidence(self) -> Floats:
-        """That of each answer, and 0 for a blank."""
-        return np.nan_to_num(self.answers.confidence)
 
     @cached_property
     def classes(self) -> tuple[str, ...]:
@@ -78,13 +72,8 @@ class Evaluation(Measured):
 
     @property
     def cut_off(self) -> float | None:
-        """The least confidence that is `ok`; None for a model that never says `ok`."""
         least = float(self.model.recipe.trust.least_confidence)
         return round(least, 6) if least <= 1 else None
-
-    @cached_property
-    def acceptance(self) -> list[scores.Acceptance]:
-        return scores.acceptance(self.answers.confidence, self.right, self.cut_off)
 
     @cached_property
     def caveats(self) -> list[str]:
@@ -98,29 +87,14 @@ class Evaluation(Measured):
             found.append(f"{name} was trained on these images, so the figures flatter it")
         return list(dict.fromkeys(found + (self.against.caveats if self.against else [])))
 
-    def summary(self) -> dict[str, Any]:
-        """Return every figure, ready for JSON."""
-        confidence, right = self.confidence, self.right
+    def _own_figures(self) -> dict[str, Any]:
         return {
-            "model": asdict(self.model.identity),
-            **scores.tally(right),
             "by_class": {
-                self.classes[place]: scores.tally(right[self.truth == place])
+                self.classes[place]: scores.tally(self.right[self.truth == place])
                 for place in np.unique(self.truth)
-            },
-            "by_status": {
-                status: scores.tally(right[self.answers.codes == code])
-                for code, status in enumerate(STATUSES[:ERROR])
             },
             "classes": list(self.classes),
             "confusion": self.confusion.tolist(),
-            "calibration_error": scores.calibration_error(confidence, right),
-            "reliability": [b._asdict() for b in scores.reliability(confidence, right)],
-            "coverage": [c._asdict() for c in scores.error_against_coverage(confidence, right)],
-            "acceptance": [row._asdict() for row in self.acceptance],
-            "seconds": self.seconds,
-            "skipped_files": self.dataset.skipped + self.unreadable,
-            **({"against": self.comparison.summary()} if self.comparison else {}),
         }
 
 

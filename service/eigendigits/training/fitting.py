@@ -30,13 +30,18 @@ def fit_steps(
     return tuple(fitted), as_rows(batch)
 
 
+def dealing_order(labels: Ints, chosen: Bools, rng: Generator) -> Ints:
+    """Return the chosen rows shuffled, class by class: dealt in turn, they give even folds."""
+    rows = rng.permutation(np.flatnonzero(chosen))
+    return rows[np.argsort(labels[rows], kind="stable")]
+
+
 def held_out_folds(labels: Ints, eligible: Bools, count: int, rng: Generator) -> list[Ints]:
     """Deal each class's eligible rows into folds, and return as many as hold out enough.
 
     An image that is alone in its class stays in training, so that every fold knows every class.
     """
-    rows = rng.permutation(np.flatnonzero(eligible & (np.bincount(labels)[labels] > 1)))
-    rows = rows[np.argsort(labels[rows], kind="stable")]
+    rows = dealing_order(labels, eligible & (np.bincount(labels)[labels] > 1), rng)
     folds = [np.sort(rows[n::count]) for n in range(min(count, len(rows)))]
     return [fold for n, fold in enumerate(folds) if n * len(fold) < _ENOUGH_HELD_OUT]
 
@@ -52,8 +57,7 @@ def folds_by_writer(
     if len(names := np.unique(writers[named])) < 2:
         return held_out_folds(labels, eligible, count, rng)
     places = np.full(len(labels), -1)
-    rows = rng.permutation(np.flatnonzero(eligible & ~named))
-    rows = rows[np.argsort(labels[rows], kind="stable")]
+    rows = dealing_order(labels, eligible & ~named, rng)
     places[rows] = np.arange(len(rows)) % count
     places[named] = rng.permutation(len(names))[np.searchsorted(names, writers[named])] % count
     folds = [

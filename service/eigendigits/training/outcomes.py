@@ -10,9 +10,12 @@ from typing import Any
 import numpy as np
 from scipy.special import bdtr
 
-from eigendigits.arrays import Bools, Ints
+from eigendigits.arrays import Bools, Floats, Ints
+from eigendigits.datasets import Dataset
 from eigendigits.datasets.spreadsheet import write_rows
 from eigendigits.model.answers import Identity
+from eigendigits.model.calibration import ERROR, STATUSES
+from eigendigits.training import scores
 
 SIGNIFICANCE = 0.05
 
@@ -48,11 +51,28 @@ class Outcomes:
 class Measured(ABC):
     """What evaluations of any kind of model share. An answer counts whatever its status."""
 
+    dataset: Dataset
+    seconds: float
+    unreadable: int
     against: "Measured | None"
 
     @cached_property
     @abstractmethod
     def outcomes(self) -> Outcomes: ...
+
+    @property
+    @abstractmethod
+    def cut_off(self) -> float | None:
+        """The least confidence that is `ok`; None for a model that never says `ok`."""
+
+    @abstractmethod
+    def _own_figures(self) -> dict[str, Any]:
+        """Return the figures that only this kind of model has."""
+
+    @property
+    def _rated(self) -> Bools:
+        """Which answers the calibration is judged on."""
+        return np.ones(self.total, bool)
 
     def __repr__(self) -> str:
         return f"<Evaluation of {self.outcomes.model}: {self.correct} of {self.total} correct>"
@@ -76,6 +96,39 @@ class Measured(ABC):
     @cached_property
     def comparison(self) -> "Comparison | None":
         return Comparison(self.outcomes, self.against.outcomes) if self.against else None
+
+    @cached_property
+    def confidence(self) -> Floats:
+        """That of each answer, and 0 where there is none."""
+        return np.array([confidence or 0 for confidence in self.outcomes.confidences], float)
+
+    @cached_property
+    def acceptance(self) -> list[scores.Acceptance]:
+        confidence = np.array(self.outcomes.confidences, float)
+        return scores.acceptance(confidence, self.right, self.cut_off)
+
+    @property
+    def by_status(self) -> dict[str, dict[str, Any]]:
+        statuses = np.array(self.outcomes.statuses)
+        return {name: scores.tally(self.right[statuses == name]) for name in STATUSES[:ERROR]}
+
+    def summary(self) -> dict[str, Any]:
+        """Return every figure, ready for JSON."""
+        confidence, right = self.confidence, self.right
+        rated = confidence[self._rated], right[self._rated]
+        return {
+            "model": asdict(self.outcomes.model),
+            **scores.tally(right),
+            **self._own_figures(),
+            "by_status": self.by_status,
+            "calibration_error": scores.calibration_error(*rated),
+            "reliability": [row._asdict() for row in scores.reliability(*rated)],
+            "coverage": [row._asdict() for row in scores.error_against_coverage(confidence, right)],
+            "acceptance": [row._asdict() for row in self.acceptance],
+            "seconds": self.seconds,
+            "skipped_files": self.dataset.skipped + self.unreadable,
+            **({"against": self.comparison.summary()} if self.comparison else {}),
+        }
 
 
 @dataclass(frozen=True, repr=False)

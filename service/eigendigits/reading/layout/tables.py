@@ -88,9 +88,9 @@ def _has_slashes(lines: list[ReadLine | None], allowed: Grammar) -> bool:
 
 
 def _without_slashes(read: ReadLine, allowed: Grammar, count: int) -> ReadLine:
-    frames = read.frames._replace(probabilities=slashes_as_ones(read.frames.probabilities))
     if not (read.has_digits and read.frames.probabilities[:, _SLASH].max() > 0.01):
         return read
+    frames = read.frames._replace(probabilities=slashes_as_ones(read.frames.probabilities))
     return ReadLine(read.line, frames, decode(frames, allowed, count))
 
 

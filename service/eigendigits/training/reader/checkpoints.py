@@ -37,6 +37,5 @@ def fit_network(
     for progress in track(descent, steps - progress.step, f"Training the {network.name}"):  # noqa: B020
         if checkpoint and (progress.step % _SAVE_EVERY == 0 or progress.step == steps):
             np.savez(content := BytesIO(), **progress._asdict())
-            checkpoint.parent.mkdir(parents=True, exist_ok=True)
             write_output(checkpoint, content.getvalue())
     return network.having(weights=progress.weights)

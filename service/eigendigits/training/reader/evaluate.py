@@ -2,20 +2,16 @@
 
 import time
 import warnings
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
-from eigendigits.arrays import Floats
+from eigendigits.arrays import Bools
 from eigendigits.datasets import Dataset
 from eigendigits.errors import EigenDigitsWarning
-from eigendigits.model.calibration import ERROR, STATUSES
 from eigendigits.model.reader import Options, Reader
 from eigendigits.model.readings import Reading
 from eigendigits.reading.picture import Grey
-from eigendigits.training import scores
 from eigendigits.training.outcomes import Measured, Outcomes
 from eigendigits.training.reader.labelled import Labelled, map_pictures, picture_digest
 
@@ -50,41 +46,16 @@ class ReaderEvaluation(Measured):
         edits = sum(edit_distance(a or "", truth) for a, truth in zip(answers, truths, strict=True))
         return edits / max(sum(map(len, truths)), 1)
 
-    @cached_property
-    def confidence(self) -> Floats:
-        """That of each reading, and 0 where there is no text."""
-        return np.array([confidence or 0 for confidence in self.outcomes.confidences], float)
-
     @property
     def cut_off(self) -> float:
         return self.model.recipe.trust.least_ok
 
-    @cached_property
-    def acceptance(self) -> list[scores.Acceptance]:
-        return scores.acceptance(
-            np.array(self.outcomes.confidences, float), self.right, self.cut_off
-        )
+    @property
+    def _rated(self) -> Bools:
+        return self.confidence > 0
 
-    def summary(self) -> dict[str, Any]:
-        """Return every figure, ready for JSON."""
-        right, statuses = self.right, np.array(self.outcomes.statuses)
-        rated = self.confidence > 0
-        coverage = scores.error_against_coverage(self.confidence, right)
-        return {
-            "model": asdict(self.model.identity),
-            **scores.tally(right),
-            "character_error_rate": self.character_error_rate,
-            "by_status": {name: scores.tally(right[statuses == name]) for name in STATUSES[:ERROR]},
-            "calibration_error": scores.calibration_error(self.confidence[rated], right[rated]),
-            "reliability": [
-                b._asdict() for b in scores.reliability(self.confidence[rated], right[rated])
-            ],
-            "coverage": [row._asdict() for row in coverage],
-            "acceptance": [row._asdict() for row in self.acceptance],
-            "seconds": self.seconds,
-            "skipped_files": self.dataset.skipped + self.unreadable,
-            **({"against": self.comparison.summary()} if self.comparison else {}),
-        }
+    def _own_figures(self) -> dict[str, Any]:
+        return {"character_error_rate": self.character_error_rate}
 
 
 def evaluate_reader(

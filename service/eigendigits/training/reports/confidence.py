@@ -51,7 +51,7 @@ def thresholds(evaluation: AnyEvaluation) -> Html:
             tag("div", tag("b", status), " ", tag("small", _MEANINGS[status])),
             *figures(tally["total"], tally["total"] - tally["correct"]),
         )
-        for status, tally in evaluation.summary()["by_status"].items()
+        for status, tally in evaluation.by_status.items()
     ]
     lead = "This model has no cut-off of its own, and marks no answer ok."
     if evaluation.cut_off is not None:

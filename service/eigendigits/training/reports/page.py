@@ -2,7 +2,6 @@
 
 import os
 import warnings
-from base64 import b64encode
 from collections.abc import Callable, Iterable, Sequence
 from html import escape
 from io import BytesIO, StringIO
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING
 from PIL import Image
 
 from eigendigits.arrays import Bools, Pixels
+from eigendigits.data_urls import data_url
 from eigendigits.datasets.dataset import SPLITS, Dataset
 from eigendigits.errors import require_extra
 from eigendigits.numerics.threads import spans
@@ -135,9 +135,7 @@ def contact_sheet(images: Pixels, hints: Sequence[str], framed: Bools) -> Html:
 
 
 def _data_url(image: Image.Image) -> str:
-    file = BytesIO()
-    image.save(file, "PNG", compress_level=3)
-    return "data:image/png;base64," + b64encode(file.getvalue()).decode()
+    return data_url(image, "PNG", compress_level=3)
 
 
 def grid(pictures: Iterable[Html], width: int = 72) -> Html:

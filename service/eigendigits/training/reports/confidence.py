@@ -56,7 +56,7 @@ def thresholds(evaluation: AnyEvaluation) -> Html:
     lead = "This model has no cut-off of its own, and marks no answer ok."
     if evaluation.cut_off is not None:
         lead = (
-            f"The model's own cut-off, is {evaluation.cut_off:g}: an answer "
+            f"The model's own cut-off is {evaluation.cut_off:g}: an answer "
             "that reaches it is ok, unless its image is unfamiliar."
         )
     return section(

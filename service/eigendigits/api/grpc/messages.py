@@ -19,10 +19,14 @@ _CLASSES = GetMessages(FileDescriptorSet.FromString(_COMPILED.read_bytes()).file
 
 
 def decode(name: str, content: bytes) -> Any:
+    return parse(_CLASSES[f"inference.{name}"], content)
+
+
+def parse(kind: Any, content: bytes) -> Any:
     try:
-        return _CLASSES[f"inference.{name}"].FromString(content)
+        return kind.FromString(content)
     except DecodeError:
-        raise UnparsableError(f"the message is not a valid {name}") from None
+        raise UnparsableError(f"the message is not a valid {kind.__name__}") from None
 
 
 def encode(kind: str, /, **fields: Any) -> bytes:

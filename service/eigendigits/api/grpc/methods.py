@@ -97,7 +97,7 @@ PROBES = (server_live, server_ready)
 
 async def is_ready(engine: Engine) -> bool:
     try:
-        await engine.models.get(*engine.default)
+        await engine.check_ready()
     except (UnknownModelError, ArtifactError):
         return False
     return True
@@ -105,7 +105,6 @@ async def is_ready(engine: Engine) -> bool:
 
 async def _accept(call: Call) -> tuple[Job[inference.Outputs], str]:
     engine, context, length = call.engine, call.context, len(call.message)
-    context.reservation.reserve(2 * length)  # the message, and the pictures parsed from it
     parsing, parsing_lists = parsing_cost(call.message, "npy"), parsing_cost(call.message, "json")
     asked = await engine.run(context, parsing, lambda: call.decode("ModelInferRequest"))
     loaded = await call.choose_model(asked.model_name, asked.model_version)

@@ -22,13 +22,16 @@ def paginate(pictures: Pictures, every: int = 1, most: int | None = None) -> Pag
     names: list[str] = []
     origins: list[tuple[int, int | None]] = []
     for index, item in enumerate(pictures.items):
+        name, pages = pictures.name(index), None
         try:
             if isinstance(item, Path) and item.is_fifo():  # which can be read only once
                 item = item.read_bytes()
             pages = list_pages(item) if isinstance(item, bytes | Path) else None
+            is_document = pages is not None
         except EigenDigitsError as error:
-            item, pages = error.anew(), None
-        name = pictures.name(index)
+            item, is_document = error.anew(), True
+        if is_document and pictures.names is None and isinstance(pictures.items[index], bytes):
+            name = "the document" if pictures.single else f"the document at index {index}"
         numbered = [(None, item)] if pages is None else list(enumerate(pages, 1))[::every]
         for number, picture in numbered:
             items.append(picture)

@@ -21,8 +21,12 @@ from eigendigits.errors import (
     UnparsableError,
 )
 from eigendigits.intake.arrays import OVERSHOOT, white_level
+from eigendigits.intake.resolution import square_size
 
 MAX_PIXELS = 64_000_000
+BYTES_PER_PIXEL = 10
+"""The memory that decoding takes: Pillow's four bytes, and converted copies."""
+_FINE_SCAN_DPI = 600
 _LONGEST_SIDE = 1_000_000  # as in libpng: each row costs time and memory, however short
 
 _SIGNATURES = re.compile(
@@ -57,26 +61,45 @@ def open_image(data: bytes, max_pixels: int) -> Image.Image:
             raise LimitError(f"has too many pixels; the limit is {limit:,}") from None
         if kind == "TIFF":
             _seek_only_page(image)
-        check_pixels(image.size, max_pixels)
+        check_pixels(counted_pixels(image), max_pixels)
         if (side := max(image.size)) > _LONGEST_SIDE:
             raise LimitError(f"has a side of {side:,} pixels; the limit is {_LONGEST_SIDE:,}")
     return image
 
 
-def check_pixels(size: tuple[int, int], max_pixels: int, what: str = "") -> None:
-    if size[0] * size[1] > max_pixels:
-        raise LimitError(f"has {what}{size[0]}×{size[1]} pixels; the limit is {max_pixels:,}")
+def counted_pixels(image: Image.Image) -> int:
+    """Return its pixels, or a quarter of them for a fine black-and-white scan.
+
+    Those are often past the limit, and take only two bytes a pixel to decode.
+    """
+    is_bilevel = image.mode == "1" and not image.has_transparency_data
+    is_fine_scan = is_bilevel and min(image.info.get("dpi", (0, 0))) > _FINE_SCAN_DPI
+    return image.width * image.height // (4 if is_fine_scan else 1)
 
 
-def decode_image(image: Image.Image, longest: int, own: bool = False) -> Image.Image:
+def check_pixels(pixels: int, max_pixels: int) -> None:
+    if pixels > max_pixels:
+        raise LimitError(f"has {pixels:,} pixels; the limit is {max_pixels:,}")
+
+
+def decode_image(
+    image: Image.Image, longest: int, own: bool = False, square: bool = False
+) -> Image.Image:
     """Return it upright in grey, RGB or RGBA, shrunk by a whole factor to no less than `longest`.
 
     That may be the image that was given. One that is our `own` may be altered, which lets a JPEG
-    be decoded at a smaller scale.
+    be decoded at a smaller scale. With `square`, oblong pixels, such as a fax's, are made square.
     """
     if not image.width or not image.height:
         raise BadValueError("has no pixels")
     with decoding(f"{image.format or 'image'} file"):
+        if image.format == "PNG":  # its EXIF may come last, and damage before that is an error
+            image.load()
+        if square and (wanted := square_size(image)):
+            factor = max(max(wanted) // longest, 1)
+            width, height = (max(side // factor, 1) for side in wanted)
+            whole = decode_image(image, max(image.size), own)
+            return whole.resize((width, height), Image.Resampling.BICUBIC)
         if own and image.format in ("JPEG", "MPO") and (factor := max(image.size) // longest) > 1:
             image.draft(None, (max(image.width // factor, 1), max(image.height // factor, 1)))
         image.load()

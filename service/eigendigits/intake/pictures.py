@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from PIL.Image import Image
 
-from eigendigits.arrays import Array, Pixels, Size
+from eigendigits.arrays import Array, Pixels, Size, objects_as_list
 from eigendigits.errors import BadValueError, EigenDigitsError
 from eigendigits.intake.arrays import as_batch, grey_levels
 from eigendigits.intake.pages import Page
@@ -38,8 +38,8 @@ class Pictures(NamedTuple):
 
 
 def gather(source: Any, size: Size) -> Pictures:
-    """Accept an array, a path, a file's bytes or a Pillow image; or a list of any of them."""
-    if not isinstance(source, np.ndarray):
+    """Accept an array, a path, a file's bytes or a Pillow image; or a list or column of them."""
+    if not isinstance(source := objects_as_list(source), np.ndarray):
         if isinstance(source, _FILES):
             return Pictures([one_picture(source, size)], single=True)
         if isinstance(source, list | tuple) and any(map(_is_picture, source)):

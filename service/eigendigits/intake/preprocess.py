@@ -83,7 +83,7 @@ class ImageSettings(Settings):
             faults = {}
             for n in pending[span]:
                 try:
-                    image = _load(items[n], max_pixels, 2 * max(images.shape[1:]))
+                    image = self._load(items[n], max_pixels, images[n].shape, normalize)
                     images[n], findings[n] = self._read(image, images[n].shape, normalize)
                 except EigenDigitsError as error:
                     faults[n], findings[n] = pictures.blame(n, error), Finding.BLANK
@@ -102,6 +102,14 @@ class ImageSettings(Settings):
         done = track(work, len(groups), "Reading pictures")
         failures = {n: error for faults in done for n, error in faults.items()}
         return Prepared(images, findings, failures, pictures.single)
+
+    def _load(
+        self, picture: Picture, max_pixels: int, size: Size, normalize: Normalize
+    ) -> Image.Image:
+        image = open_picture(picture, max_pixels)
+        # What may be model-ready stays as it is, and `plain` gives any picture the model's shape.
+        square = self.intake == "ink" and normalize != "never" and image.size[::-1] != size
+        return _decode(picture, image, 2 * max(size), square)
 
     def _read(self, image: Image.Image, size: Size, normalize: Normalize) -> tuple[Pixels, Finding]:
         if normalize == "never" and image.size[::-1] != size:
@@ -124,7 +132,7 @@ def check_errors(errors: Errors) -> None:
 
 def load_pixels(picture: Picture, max_pixels: int = MAX_PIXELS, longest: int = 0) -> Pixels:
     """Decode a picture. A large one may come smaller, but not below `longest` on its long side."""
-    return np.array(_load(picture, max_pixels, longest))
+    return np.array(_decode(picture, open_picture(picture, max_pixels), longest))
 
 
 def open_picture(picture: Picture, max_pixels: int) -> Image.Image:
@@ -141,8 +149,9 @@ def open_picture(picture: Picture, max_pixels: int) -> Image.Image:
     return open_image(picture, max_pixels) if isinstance(picture, bytes) else as_image(picture)
 
 
-def _load(picture: Picture, max_pixels: int, longest: int) -> Image.Image:
-    image = open_picture(picture, max_pixels)
+def _decode(
+    picture: Picture, image: Image.Image, longest: int, square: bool = False
+) -> Image.Image:
     if isinstance(picture, np.ndarray):
         return image
-    return decode_image(image, max(longest, WORKING_SIDE), own=image is not picture)
+    return decode_image(image, max(longest, WORKING_SIDE), own=image is not picture, square=square)

@@ -13,6 +13,7 @@ from eigendigits.intake.files import decode_image, opaque
 from eigendigits.intake.pages import Page
 from eigendigits.intake.pictures import Picture
 from eigendigits.intake.preprocess import MAX_PIXELS, open_picture
+from eigendigits.intake.resolution import upright
 from eigendigits.numerics.kernels import kernel
 from eigendigits.reading.lines import Box
 
@@ -28,23 +29,23 @@ _CHANNEL_LEAD = 2.5  # luma has the least noise, so a channel must have edges so
 
 class Grey(NamedTuple):
     image: Image.Image
-    scale: float = 1
-    """How many pixels of the picture as it was given make one of this, along a side."""
+    scale: tuple[float, float] = (1, 1)
+    """How many pixels of the picture as it was given make one of this, across and down."""
     origin: tuple[int, int] = (0, 0)
     """Where it starts, in its own pixels, if it is a part of the picture."""
 
     @property
     def size(self) -> tuple[int, int]:
         """In pixels of the picture as given."""
-        return round(self.image.width * self.scale), round(self.image.height * self.scale)
+        return round(self.image.width * self.scale[0]), round(self.image.height * self.scale[1])
 
     def box(self, bounds: Floats) -> Box:
         """Return bounds in this image as a box of at least one pixel, in the picture as given."""
-        width, height = int(self.image.width * self.scale), int(self.image.height * self.scale)
-        left, top, right, bottom = map(round, (bounds * self.scale).tolist())
+        (width, height), (across, down) = self.size, self.scale
+        left, top, right, bottom = map(round, (bounds * (self.scale * 2)).tolist())
         left, top = min(max(left, 0), width - 1), min(max(top, 0), height - 1)
         right, bottom = min(max(right, left + 1), width), min(max(bottom, top + 1), height)
-        x, y = (int(start * self.scale) for start in self.origin)
+        x, y = int(self.origin[0] * across), int(self.origin[1] * down)
         return left + x, top + y, right + x, bottom + y
 
     def points(self, points: Floats) -> list[tuple[int, int]]:
@@ -66,11 +67,11 @@ class Grey(NamedTuple):
 
 def load_grey(picture: Picture, max_pixels: int = MAX_PIXELS) -> Grey:
     opened = open_picture(picture, max_pixels)
-    size = picture.size if isinstance(picture, Page) else opened.size
-    if (longest := max(size)) > MAX_ASPECT * max(min(size), 1):
+    if max(size := opened.size) > MAX_ASPECT * max(min(size), 1):
         raise LimitError(f"is too long and thin to read; the limit is {MAX_ASPECT} to 1")
-    image = decode_image(opened, _LONGEST, own=opened is not picture)
-    return Grey(grey_plane(opaque(image)), longest / max(image.size))
+    image = decode_image(opened, _LONGEST, own=opened is not picture, square=True)
+    width, height = picture.size if isinstance(picture, Page) else upright(size, opened)
+    return Grey(grey_plane(opaque(image)), (width / image.width, height / image.height))
 
 
 def grey_plane(picture: Image.Image) -> Image.Image:

@@ -1,0 +1,127 @@
+"""Measures and renders the pages of a PDF, with PDFium."""
+
+import ctypes
+import io
+import math
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import pypdfium2 as pdfium
+from PIL import Image
+from pypdfium2 import raw
+
+from eigendigits.errors import BadValueError, LimitError, UnparsableError
+from eigendigits.intake.files import BYTES_PER_PIXEL, decoding
+
+DPI = 150
+"""The resolution to which a page's size and its coordinates refer."""
+MAX_PAGES = 5000
+
+_POINTS_PER_INCH = 72
+# Pixels along a rendered page's longer side. The size that a page states says little: a photo
+# saved as a PDF often claims to be a metre long, and PDFium ignores /UserUnit.
+_SHORTEST, _LONGEST = 1600, 3200
+# The most memory that PDFium was seen to take for each byte of a decoded picture.
+_DECODING_BYTES, _JPEG_2000_BYTES = 2.5, 6.0
+_DAMAGED = "is cut short or damaged: not a whole PDF file"
+_PDFIUM = threading.Lock()  # no two threads may be in PDFium at once, even for different files
+
+
+def page_sizes(file: bytes | Path) -> list[tuple[int, int] | None]:
+    """Return each page's width and height at `DPI`, or None for one that is damaged."""
+    with _opened(file) as document:
+        if not (count := len(document)):
+            raise BadValueError("is a PDF with no pages")
+        if count > MAX_PAGES:
+            raise LimitError(f"has {count:,} pages; the limit is {MAX_PAGES:,}, so split it")
+        return [_size(document, index) for index in range(count)]
+
+
+def least_pixels(size: tuple[int, int]) -> int:
+    """Return how many pixels a page of this size is rendered with, if it is not enlarged."""
+    return int(math.prod(size) * min(_LONGEST / max(*size, 1), 1) ** 2)
+
+
+def render(file: bytes | Path, index: int, size: tuple[int, int], max_pixels: int) -> Image.Image:
+    """Draw a page in grey. A small one is enlarged, as far as `max_pixels` allows."""
+    longest, room = max(*size, 1), math.sqrt(max_pixels / max(math.prod(size), 1))
+    zoom = min(_LONGEST / longest, max(1, min(_SHORTEST / longest, room)))
+    with _opened(file) as document:
+        _fill_in_forms(document)
+        page = document[index]
+        _show_loose_widgets(page)
+        for picture in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
+            _check_memory(picture, BYTES_PER_PIXEL * max_pixels)
+        # In colour, which is faster than in grey.
+        bitmap = page.render(DPI * zoom / _POINTS_PER_INCH, limit_image_cache=True)
+        with closing(bitmap):
+            image: Image.Image = bitmap.to_pil().convert("L")
+            return image
+
+
+@contextmanager
+def _opened(file: bytes | Path) -> Iterator[Any]:
+    """Open a PDF for one use. One that stayed open would keep every page that it has shown."""
+    with _PDFIUM:
+        # pypdfium2's own opening blames a PDF without pages for the error of an earlier file.
+        if isinstance(file, bytes):
+            handle = raw.FPDF_LoadMemDocument64(file, len(file), None)
+        else:
+            handle = raw.FPDF_LoadDocument(os.fsencode(file), None)
+        if not handle:
+            if raw.FPDF_GetLastError() in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
+                raise BadValueError("is an encrypted PDF; save a copy without the password")
+            raise UnparsableError(_DAMAGED)
+        try:
+            with closing(pdfium.PdfDocument(handle)) as document:
+                yield document
+        except pdfium.PdfiumError:
+            raise UnparsableError(_DAMAGED) from None
+
+
+def _size(document: Any, index: int) -> tuple[int, int] | None:
+    try:
+        width, height = (
+            math.ceil(side * (DPI / _POINTS_PER_INCH)) for side in document.get_page_size(index)
+        )
+    except (pdfium.PdfiumError, OverflowError, ValueError):
+        return None
+    return width, height
+
+
+def _fill_in_forms(document: Any) -> None:
+    """Have what was typed into forms drawn. `init_forms` needs the /AcroForm that merging drops."""
+    settings = raw.FPDF_FORMFILLINFO(version=2)
+    if environment := raw.FPDFDOC_InitFormFillEnvironment(document, settings):
+        document.formenv = pdfium.PdfFormEnv(environment, settings)
+
+
+def _show_loose_widgets(page: Any) -> None:
+    """Merging can also part a widget from its field. PDFium then draws it only as a stamp."""
+    stamp = ctypes.create_string_buffer("Stamp\0".encode("utf-16-le"))
+    for index in range(raw.FPDFPage_GetAnnotCount(page)):
+        annotation = raw.FPDFPage_GetAnnot(page, index)
+        is_widget = raw.FPDFAnnot_GetSubtype(annotation) == raw.FPDF_ANNOT_WIDGET
+        if is_widget and raw.FPDFAnnot_GetFormFieldType(page.formenv, annotation) < 0:
+            text = ctypes.cast(stamp, raw.FPDF_WIDESTRING)
+            raw.FPDFAnnot_SetStringValue(annotation, b"Subtype", text)
+        raw.FPDFPage_CloseAnnot(annotation)
+
+
+def _check_memory(picture: Any, most: int) -> None:
+    width, height = picture.get_px_size()
+    if "JPXDecode" in picture.get_filters():  # PDFium would decode it to tell its depth
+        with decoding("PDF file"):
+            data = io.BytesIO(picture.get_data(decode_simple=True))
+            each = _JPEG_2000_BYTES * len(Image.open(data, formats=["JPEG2000"]).getbands())
+    else:
+        each = _DECODING_BYTES * picture.get_metadata().bits_per_pixel / 8
+    if (needed := width * height * each) > most:
+        raise LimitError(
+            f"has a picture of {width}×{height} pixels, which takes {needed:,.0f} bytes to "
+            f"render; the limit is {most:,}, so scan it at a lower resolution"
+        )

@@ -12,7 +12,7 @@ SOURCE := service/eigendigits
 serve: install
 	$(BIN)/eigendigits serve $(ARGS)
 
-install: $(VENV)/has-heic $(VENV)/has-reports $(VENV)/fresh-kernels
+install: $(VENV)/compiled-kernels
 
 test: $(VENV)/has-test $(VENV)/fresh-kernels
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
@@ -59,6 +59,10 @@ $(VENV)/has-%: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
 # Numba recompiles a kernel when its own file changes, but not when one that it calls does.
 $(VENV)/fresh-kernels: $(shell grep -rlE --include='*.py' '@(kernel|inlined|intrinsic)' $(SOURCE)) | $(VENV)/pyvenv.cfg
 	find $(SOURCE) -name '*.nb[ci]' -delete
+	touch $@
+
+$(VENV)/compiled-kernels: $(VENV)/has-heic $(VENV)/has-reports $(VENV)/fresh-kernels
+	$(BIN)/python -m eigendigits.cli.bake
 	touch $@
 
 # MLServer pins older versions of our own dependencies, so it lives apart.

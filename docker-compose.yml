@@ -21,6 +21,7 @@ x-server: &server
     - EIGENDIGITS_MODEL
     - EIGENDIGITS_API_KEYS
     - EIGENDIGITS_CORS_ORIGINS
+    - EIGENDIGITS_NEIGHBOR_PICTURES
     - EIGENDIGITS_CORRECTIONS # set it to /corrections
   volumes: ["models:/models", "corrections:/corrections", "kernels:/cache"]
 

@@ -17,7 +17,7 @@ from eigendigits.api.http.app import create_app
 from eigendigits.api.http.protocol import HttpProtocol
 from eigendigits.errors import BadValueError, UnknownModelError
 from eigendigits.model.artifact import MANIFEST
-from eigendigits.model.registry import Registry, load, parse_reference
+from eigendigits.model.registry import Registry, load, load_reader, parse_reference
 from eigendigits.numerics.threads import core_count, thread_count
 from eigendigits.outputs import check_folder
 from eigendigits.serving.keys import ApiKeys
@@ -65,6 +65,7 @@ def serve(
             ApiKeys(settings)
             thread_count()
             load(settings.model, settings.models)
+            load_reader(Registry(settings.models).default_reader(settings.model), settings.models)
             folder = cleanup.enter_context(TemporaryDirectory(prefix="eigendigits-metrics-"))
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
         uvicorn.run(

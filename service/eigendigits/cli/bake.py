@@ -1,4 +1,4 @@
-"""Compiles kernels ahead of time, for an image: `python -m eigendigits.cli.bake FOLDER`.
+"""Compiles kernels ahead of time: `python -m eigendigits.cli.bake [FOLDER]`.
 
 It bakes whatever the service runs as it warms the registry's models, so no kernel is listed here.
 """
@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -14,8 +15,14 @@ from eigendigits.api.http.app import create_app
 from eigendigits.numerics.kernels import portable_cpus
 
 
-def bake(folder: Path) -> None:
-    """Fill FOLDER, for EIGENDIGITS_KERNELS, with the kernels of each common kind of CPU."""
+def bake(folder: Annotated[Path | None, typer.Argument()] = None) -> None:
+    """Fill FOLDER, for EIGENDIGITS_KERNELS, with the kernels of each common kind of CPU.
+
+    Without one, compile for this CPU, into the usual cache, what a service needs to start.
+    """
+    if folder is None:
+        create_app()
+        return
     for cpu in portable_cpus():  # a process compiles for one CPU only
         settings = {
             "NUMBA_CPU_NAME": cpu,

@@ -41,6 +41,12 @@ class Manifest(Record):
     def kind(self) -> str:
         return Reader.kind if is_reader(self.recipe) else Model.kind
 
+    @property
+    def eigenspace(self) -> tuple[str | None, ...]:
+        """The checksums that tell whether two models' pixel weights mean the same."""
+        part = "eigenspace" if "eigenspace.basis.npy" in self.files else "steps.0"
+        return tuple(self.files.get(f"{part}.{array}.npy") for array in ("mean", "basis"))
+
 
 @overload
 def assemble(recipe: Recipe, classes: tuple[str, ...], record: Record) -> Model: ...

@@ -9,7 +9,7 @@ from pydantic import Field
 from eigendigits.arrays import Array, Bools, Floats, Ints
 from eigendigits.estimator import Estimator, learned
 from eigendigits.intake.ink import Finding
-from eigendigits.numerics.kernels import kernel
+from eigendigits.numerics.kernels import jitable, kernel
 
 STATUSES = ("ok", "uncertain", "unfamiliar", "blank", "error")
 OK, UNCERTAIN, UNFAMILIAR, BLANK, ERROR = range(len(STATUSES))
@@ -35,7 +35,13 @@ class Decision(NamedTuple):
     confidence: Floats
     status: Array
     shares: Floats
-    """The confidence of every class, (N, classes)."""
+    """The confidence of every class, (N, classes), not yet rounded."""
+
+
+@jitable
+def reported(confidence: float) -> float:
+    """Round a confidence down to four decimals, and never give 1: nothing is certain."""
+    return min(int(confidence * 10_000 + 1e-6), 9_999) / 10_000  # 0.0003 × 10,000 is under 3
 
 
 class Calibration(Estimator):
@@ -111,7 +117,7 @@ class Calibration(Estimator):
     @cached_property
     def _arguments(self) -> tuple[Bools, Bools, list[float]]:
         numbers = self.temperature, self.ceiling, self.least_confidence, self.most_novelty
-        # A model of the first release has neither of these, and answers as it did.
+        # A stored model may have neither of these.
         newer = self.curvature or 0, self.novelty_width or np.inf
         everything = np.ones(len(self.odd_classes), bool)
         return everything, self.odd_classes.copy(), [float(n) for n in (*numbers, *newer)]
@@ -209,8 +215,8 @@ def _decide(
         if strange:
             chance *= np.exp(-(((novelty[n] - most_novelty) / novelty_width) ** 2) / 2)
         for c in range(classes):
-            shares[n, c] = np.rint(shares[n, c] / total * chance * 1e6) / 1e6
-        choice[n], confidence[n] = best, shares[n, best]
+            shares[n, c] *= chance / total
+        choice[n], confidence[n] = best, reported(shares[n, best])
 
         if findings[n] == Finding.BLANK.value:
             choice[n], confidence[n], status[n] = -1, np.nan, BLANK

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from eigendigits.arrays import Array, Bools, Floats, Ints, Pixels, Size, objects_as_list, to_pixels
+from eigendigits.arrays import Array, Bools, Floats, Ints, Pixels, Size, to_pixels
 from eigendigits.errors import BadValueError
 from eigendigits.intake.arrays import as_float32
 from eigendigits.intake.pictures import gather
@@ -16,7 +16,7 @@ from eigendigits.intake.preprocess import Errors, Normalize, Prepared
 from eigendigits.model import pipeline
 from eigendigits.model.answers import Answer, Answers, Candidate, Neighbor, Reconstruction
 from eigendigits.model.base import Fitted
-from eigendigits.model.calibration import ERROR, Decision
+from eigendigits.model.calibration import ERROR, Decision, reported
 from eigendigits.model.png import to_data_url
 from eigendigits.model.recipe import Recipe
 from eigendigits.numerics.threads import map_rows
@@ -66,9 +66,7 @@ class Model(Fitted[Recipe]):
         """Return what the model would see. Every method accepts the result in place of images."""
         if isinstance(images, Prepared):
             return images.checked(self.size)
-        return self.recipe.image.prepare(
-            gather(objects_as_list(images), self.size), normalize, errors
-        )
+        return self.recipe.image.prepare(gather(images, self.size), normalize, errors)
 
     def classify(
         self,
@@ -93,8 +91,12 @@ class Model(Fitted[Recipe]):
         top: int = 0,
         neighbors: int = 0,
         seen: bool = False,
+        shown: int | None = None,
     ) -> Answers:
-        """Classify prepared images, always as a batch."""
+        """Classify prepared images, always as a batch.
+
+        With `shown`, only the first so many prototypes have a picture when they are neighbours.
+        """
         recipe, allowed = self.recipe, None if labels is None else self._allowed(labels)
         if len(images := batch.checked(self.size).images) == 1:
             evidence = self._lone.weigh(images)
@@ -108,7 +110,7 @@ class Model(Fitted[Recipe]):
             answers.top = self._top(evidence.scores, decision, allowed, _count("top", top))
         if neighbors:
             count = _count("neighbors", neighbors)
-            answers.neighbors = self._neighbors(batch.images, decision.choice, count)
+            answers.neighbors = self._neighbors(batch.images, decision.choice, count, shown)
         if seen:
             answers.seen = batch.images
         return answers
@@ -176,6 +178,22 @@ class Model(Fitted[Recipe]):
         images = map_rows(lambda rows: to_pixels(self.eigenspace.rebuild(rows)), weights)
         return images.reshape(-1, *self.size)
 
+    def inherited_pictures(self, ancestor: "Model") -> int:
+        """Count its first prototypes that are another model's: all of those, or none.
+
+        They are all if it is that model, a copy, or taught from it, since teaching only appends.
+        """
+        ours, theirs = self.recipe.neighbors, ancestor.recipe.neighbors
+        if not (ours.pictures and theirs.pictures):
+            return 0
+        pairs = [
+            (self.mean, ancestor.mean),
+            (self.components, ancestor.components),
+            (ours.steps, theirs.steps),
+            (ours.codes[: len(theirs.codes)], theirs.codes),
+        ]
+        return len(theirs.codes) if all(np.array_equal(*pair) for pair in pairs) else 0
+
     def width(self, space: Space, components: int | None = None) -> int:
         """Return how many weights `embed` gives, refusing more than the space has."""
         if space not in ("pixels", "classifier"):
@@ -222,12 +240,19 @@ class Model(Fitted[Recipe]):
         places = np.arange(len(self.classes)) if allowed is None else np.flatnonzero(allowed)
         ranked = places[np.argsort(-scores[:, places], axis=1, kind="stable")[:, :count]]
         return [
-            [Candidate(self.classes[c], shares.item(c)) for c in row.tolist() if choice >= 0]
+            [
+                Candidate(self.classes[c], reported(shares.item(c)))
+                for c in row.tolist()
+                if choice >= 0
+            ]
             for row, shares, choice in zip(ranked, decision.shares, decision.choice, strict=True)
         ]
 
-    def _neighbors(self, images: Pixels, choices: Ints, count: int) -> list[list[Neighbor]]:
+    def _neighbors(
+        self, images: Pixels, choices: Ints, count: int, shown: int | None
+    ) -> list[list[Neighbor]]:
         classifier, gallery = self.recipe.classifier, self.recipe.neighbors
+        shown = len(gallery.rows) if shown is None else shown
 
         def describe(found: Ints, distances: Array) -> list[Neighbor]:
             pictures = self.rebuild(gallery.weights(found)) if gallery.pictures else None
@@ -236,7 +261,7 @@ class Model(Fitted[Recipe]):
                     self.classes[classifier.labels[prototype]],
                     distances.item(n),
                     row if (row := gallery.rows.item(prototype)) >= 0 else None,
-                    None if pictures is None else to_data_url(pictures[n]),
+                    None if pictures is None or prototype >= shown else to_data_url(pictures[n]),
                 )
                 for n, prototype in enumerate(found)
             ]

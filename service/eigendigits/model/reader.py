@@ -126,7 +126,11 @@ class Reader(Fitted[ReaderRecipe]):
             yield from readings
 
     def read_grey(self, grey: Grey, options: Options) -> Reading:
-        grey = grey.within(options.region) if options.region else grey
+        reading = self._find(grey.within(options.region) if options.region else grey, options)
+        reading.round_confidences()
+        return reading
+
+    def _find(self, grey: Grey, options: Options) -> Reading:
         how = self.recipe.recognizer, options.grammar, options.top or 1
 
         def judge(lines: Sequence[ReadLine]) -> Reading:
@@ -175,7 +179,7 @@ class Reader(Fitted[ReaderRecipe]):
 
     def warm(self) -> None:
         """Compile its kernels, or load them from the cache."""
-        page = np.full((64, 64), 255, np.uint8)
+        page = np.full((64, 64, 3), 255, np.uint8)
         page[16:48, 30:34] = 0
         self.read(page, candidates=["1"])
         page[16:48, 2::20] = page[(16, 48), 2:] = 0

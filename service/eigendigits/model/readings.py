@@ -1,10 +1,12 @@
 """What a reader gives back. The fields are those of the HTTP replies."""
 
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 from eigendigits.errors import EigenDigitsError
 from eigendigits.model.answers import Identity
+from eigendigits.model.calibration import reported
 from eigendigits.reading.lines import Box
 
 _OPTIONAL = "top", "detail", "corners", "page", "size", "preview"
@@ -55,6 +57,17 @@ class Reading:
         """Keep it from being "ok", for a reason that its confidence does not show."""
         self.status = "uncertain" if self.status == "ok" else self.status
         self.detail = f"{self.detail}; {reason}" if self.detail else reason
+
+    def round_confidences(self) -> None:
+        """The last step of a reading, so that no other works with rounded numbers."""
+        if self.confidence is not None:
+            self.confidence = reported(self.confidence)
+        for character in self.characters:
+            character.confidence = reported(character.confidence)
+        for alternative in self.top or ():
+            alternative.confidence = reported(alternative.confidence)
+        for cell in chain.from_iterable(self.cells or ()):
+            cell.round_confidences()
 
     def fields(self, with_value: bool) -> dict[str, Any]:
         """Return those that a reply has: the optional ones only where they apply."""

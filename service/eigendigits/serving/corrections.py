@@ -56,10 +56,6 @@ class Correct(Task[Correction], frozen=True):
         """A text with no model named is for the default reader."""
         return Reader if self.text is not UNSET and self.model is UNSET else None
 
-    @property
-    def only_classifies(self) -> bool:
-        return True
-
     def cost(self, loaded: LoadedModel, inputs: Inputs, limits: ServiceSettings) -> Cost:
         if len(inputs.pictures.items) != 1:
             raise BadValueError("a correction is one picture; send each in a request of its own")

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from eigendigits.arrays import Pixels
 from eigendigits.errors import EigenDigitsError, LimitError
-from eigendigits.intake.files import open_image
+from eigendigits.intake.files import BYTES_PER_PIXEL, check_pixels, counted_pixels, open_image
 from eigendigits.intake.pages import Page
 from eigendigits.intake.pictures import Picture, Pictures
 from eigendigits.intake.preprocess import Errors
@@ -15,7 +15,6 @@ from eigendigits.intake.ready import are_ready
 from eigendigits.numerics.threads import thread_count
 from eigendigits.serving.settings import ServiceSettings
 
-_BYTES_PER_PIXEL = 10  # Pillow's four, and a converted copy
 _SECONDS_PER_PIXEL = 2e-8
 _TINY_PIXELS = 32 * 32
 _SECONDS_PER_TINY_PICTURE = 5e-4
@@ -78,7 +77,7 @@ def add_pictures(cost: Cost, pictures: Pictures, limits: ServiceSettings, errors
                 f"the pictures add up to more than {limits.max_request_pixels:,} pixels; "
                 "send fewer at a time"
             )
-    cost.scratch += min(total, largest * thread_count()) * _BYTES_PER_PIXEL
+    cost.scratch += min(total, largest * thread_count()) * BYTES_PER_PIXEL
 
 
 def _seconds_to_read(pixels: int) -> float:
@@ -90,13 +89,12 @@ def _seconds_to_read(pixels: int) -> float:
 def _pixels(item: Picture, most: int) -> int | EigenDigitsError:
     if isinstance(item, EigenDigitsError):
         return item
-    if isinstance(item, bytes):
-        try:
-            width, height = open_image(item, most).size
-        except EigenDigitsError as error:
-            return error.anew()
-        return width * height
-    assert isinstance(item, np.ndarray | Page)
-    if (pixels := math.prod(item.size if isinstance(item, Page) else item.shape[:2])) > most:
-        return LimitError(f"has {pixels:,} pixels; the limit is {most:,}")
+    try:
+        if isinstance(item, bytes):
+            return counted_pixels(open_image(item, most))
+        assert isinstance(item, np.ndarray | Page)
+        pixels = item.pixels if isinstance(item, Page) else math.prod(item.shape[:2])
+        check_pixels(pixels, most)
+    except EigenDigitsError as error:
+        return error.anew()
     return pixels

@@ -10,7 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from time import perf_counter
 from typing import Any, TypeVar, cast
 
-from msgspec import Struct
+from msgspec import UNSET, Struct
+from msgspec.structs import replace
 
 from eigendigits.errors import BadValueError, DigestError, EigenDigitsError
 from eigendigits.model.answers import Identity
@@ -27,6 +28,7 @@ from eigendigits.serving.logs import log, printable
 from eigendigits.serving.metrics import Metrics
 from eigendigits.serving.model_cache import ModelCache
 from eigendigits.serving.queues import INLINE_SECONDS, Disconnect, Queues, Work
+from eigendigits.serving.results import ModelIdentity
 from eigendigits.serving.settings import ServiceSettings
 from eigendigits.serving.slices import SlicedJob
 from eigendigits.serving.tasks import Classify, Inputs, Job, Outcome, Task, classification
@@ -59,7 +61,7 @@ class Engine:
     """
 
     def __init__(self, settings: ServiceSettings) -> None:
-        """Load the default model, and compile only what it needs to classify."""
+        """Load the default model and the default reader, and compile their kernels."""
         thread_count()  # refuses a wrong setting now, not in a request
         self.settings = settings
         self.default = parse_reference(settings.model)
@@ -73,14 +75,21 @@ class Engine:
         self._queues = Queues(settings.max_queue, self.metrics.queue_depth)
         self._warming = ThreadPoolExecutor()  # apart from the loop's, which `/metrics` needs
         self._id_prefix, self._serial = secrets.token_hex(6), itertools.count(1)
-        (default := self.models.load(*self.default)).warm(fully=False)
+        default = self.models.load(*self.default)
         self._reader = settings.reader or (isinstance(default.model, Reader) and settings.model)
-        if settings.reader:
-            expect(Reader, self.models.load(*parse_reference(settings.reader)).model)
+        reader = self.models.load(*parse_reference(self.default_reader))
+        expect(Reader, reader.model)
+        default.warm()
+        reader.warm()
 
     @property
     def default_reader(self) -> str:
         return self._reader or self.models.bundled_reader
+
+    async def check_ready(self) -> None:
+        """Raise an error if the default model or reader has gone from the registry."""
+        await self.models.get(*self.default)
+        await self.models.get(*parse_reference(self.default_reader))
 
     def begin(self, method: str, request_id: str) -> RequestContext:
         """Open a request, under the caller's id if that is safe to log."""
@@ -101,8 +110,30 @@ class Engine:
             expect(task.kind, loaded.model)
         if isinstance(task.digest, str) and task.digest != identity.digest:
             raise DigestError(f"{identity} has another digest: {identity.digest}")
-        if not (loaded.is_warm or (loaded.can_classify and task.only_classifies)):
+        if not loaded.is_warm:
             await asyncio.get_running_loop().run_in_executor(self._warming, loaded.warm)
+        return loaded
+
+    async def choose_for_weights(
+        self, context: RequestContext, task: Task[Any], origin: ModelIdentity | None
+    ) -> LoadedModel:
+        """Return the model that gave some weights, since any other would draw a wrong picture.
+
+        `origin` is the model in /embed's reply. It stands for what the task leaves unsaid.
+        """
+        has_version = task.version is not UNSET or "@" in (task.model or "")
+        if origin and not has_version and task.model in (UNSET, origin.name):
+            task = replace(task, model=f"{origin.name}@{origin.version}")
+        loaded = await self.choose_model(context, task)
+        identity = loaded.model.identity
+        if origin and origin.digest != identity.digest:
+            raise DigestError(f"the weights are not from {identity}, which has another digest")
+        is_bare = not (origin or has_version or task.digest)
+        if is_bare and not await self.models.has_one_eigenspace(str(identity.name)):
+            raise BadValueError(
+                f"the versions of {identity.name} have different eigenspaces, so say which one "
+                "gave the weights: send /embed's whole reply, or give version or digest"
+            )
         return loaded
 
     def run(self, context: RequestContext, cost: Cost, work: Callable[[], T]) -> Awaitable[T]:
@@ -113,7 +144,7 @@ class Engine:
         """Estimate a job, or refuse it. This reads every file's header, so call it inside `run`."""
         task, inputs = task.bind(inputs), task.arrange(inputs, self.settings)
         cost = task.cost(loaded, inputs, self.settings)
-        return Job(task, loaded.model, inputs, cost, self.settings, self.metrics)
+        return Job(task, loaded, inputs, cost, self.settings, self.metrics)
 
     async def execute(
         self, context: RequestContext, job: Job[Outcome], write: Callable[[Outcome], T]

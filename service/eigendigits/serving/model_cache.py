@@ -3,7 +3,7 @@
 import asyncio
 from collections import OrderedDict
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from threading import Lock
 
 from eigendigits.errors import ArtifactError
@@ -30,6 +30,7 @@ class ModelCache:
         self._errors: dict[tuple[str, str], str] = {}
         self._has_all_names = False
         self._loading = Lock()
+        self._eigenspace = cache(lambda *version: registry.manifest(*version).eigenspace)
 
     async def get(self, name: str, version: int | None) -> LoadedModel:
         loaded = self._current.get(name)
@@ -49,6 +50,17 @@ class ModelCache:
         if not self._has_all_names:
             await asyncio.to_thread(self.refresh)
         return [loaded for _, loaded in sorted(self._current.items())]
+
+    async def has_one_eigenspace(self, name: str) -> bool:
+        """Say whether pixel weights mean the same to every version of a name."""
+
+        def compare() -> bool:
+            try:
+                return len({self._eigenspace(name, n) for n in self.registry.versions(name)}) == 1
+            except ArtifactError:
+                return False
+
+        return await asyncio.to_thread(compare)
 
     def load(self, name: str, version: int | None) -> LoadedModel:
         """Load a version, or the current one, unless it is here already."""

@@ -6,6 +6,7 @@ from msgspec import UNSET, Meta, UnsetType
 from msgspec.structs import replace
 
 from eigendigits.intake.batches import paginate
+from eigendigits.intake.pages import Page
 from eigendigits.model.artifact import AnyModel
 from eigendigits.model.reader import Options, Reader
 from eigendigits.model.readings import Reading
@@ -22,6 +23,7 @@ _USUAL_CHARACTERS = MAX_CHARACTERS // 2
 _USUAL_CELLS, _CELL_BYTES, _PREVIEW_BYTES = 200, 500, 150_000
 _SECONDS_TO_READ, _SECONDS_FOR_LAYOUT = 2e-3, 0.1
 _LAYOUT_BYTES = 48 * 2**20  # the search for rules, which enlarges a small picture
+_RENDERING_BYTES = 64 * 2**20  # a small page, which is enlarged, or a page's usual pictures
 _NETWORK_BYTES = 64 * 2**20  # the detector's layers, on the largest picture that it searches
 
 
@@ -81,6 +83,8 @@ class CheckedRead(Task[Results], frozen=True, kw_only=True):
         cost.held += self.options.grammar.moves.nbytes
         add_pictures(cost, inputs.pictures, limits, self.errors)
         cost.scratch += min(8 * cost.scratch, _NETWORK_BYTES)
+        if any(isinstance(item, Page) and item.is_pdf for item in inputs.pictures.items):
+            cost.scratch += _RENDERING_BYTES
         has_layout = self.options.boxes or self.options.grid
         cost.scratch += _LAYOUT_BYTES if has_layout else 0
         cost.guess(len(inputs) * (_SECONDS_FOR_LAYOUT if has_layout else _SECONDS_TO_READ))

@@ -95,7 +95,10 @@ class Reading(Result, kw_only=True):
 
 
 class Embedding(Result):
+    """`space` is left out for pixel weights, which are those that /reconstruct takes."""
+
     weights: list[float]
+    space: Literal["classifier"] | UnsetType = UNSET
 
 
 class Rebuilt(Result):

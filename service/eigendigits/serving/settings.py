@@ -1,7 +1,7 @@
 """What an operator can set. Each field is the environment variable EIGENDIGITS_<FIELD>."""
 
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import PositiveFloat, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -40,6 +40,7 @@ class ServiceSettings(BaseSettings):
     api_keys: SecretStr = SecretStr("")
     api_keys_file: Path | None = None
     cors_origins: str = ""
+    neighbor_pictures: Literal["public", "all"] = "public"
     access_log: bool = True
 
     def check_body(self, length: int, is_json: bool) -> None:

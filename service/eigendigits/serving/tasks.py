@@ -17,7 +17,7 @@ from eigendigits.model.registry import expect
 from eigendigits.serving.costs import Cost, add_pictures, add_reframing, reply_cost
 from eigendigits.serving.loaded_model import LoadedModel
 from eigendigits.serving.metrics import Metrics
-from eigendigits.serving.results import Classification, Embedding, Rebuilt, Result
+from eigendigits.serving.results import Classification, Embedding, ModelIdentity, Rebuilt, Result
 from eigendigits.serving.settings import ServiceSettings
 
 Outcome = TypeVar("Outcome")
@@ -35,7 +35,8 @@ class Inputs(Struct):
     pictures: Pictures
     filenames: Sequence[str] | None = None
     weights: Floats | None = None
-    """Rows of pixel weights, given in place of pictures."""
+    """Rows of pixel weights, given in place of pictures. NaN where /embed gave an error."""
+    embedded_by: ModelIdentity | None = None
     candidates: list[str] | None = None
     pages: Sequence[int | None] | None = None
     """Each picture's page, if it came from a document."""
@@ -58,11 +59,6 @@ class Task(Struct, Generic[Outcome], frozen=True):
     version: Annotated[Count | UnsetType, Meta(description="By default, the current one.")] = UNSET
     digest: Annotated[str | UnsetType, Meta(description="409 if the model has another.")] = UNSET
     errors: Annotated[Errors, Meta(description="`inline` keeps the rest of a batch.")] = "raise"
-
-    @property
-    def only_classifies(self) -> bool:
-        """Whether the kernels that are compiled before the service is ready are enough."""
-        return False
 
     def arrange(self, inputs: Inputs, limits: ServiceSettings) -> Inputs:
         """Return the pictures to work on, given the files that came."""
@@ -91,11 +87,15 @@ class Job(Struct, Generic[Outcome]):
     """A task with all that it needs, within the limits, and with nothing yet decoded."""
 
     task: Task[Outcome]
-    model: AnyModel
+    loaded: LoadedModel
     inputs: Inputs
     cost: Cost
     limits: ServiceSettings
     metrics: Metrics
+
+    @property
+    def model(self) -> AnyModel:
+        return self.loaded.model
 
     @property
     def digit_model(self) -> Model:
@@ -140,10 +140,6 @@ class Classify(EigenspaceTask[Results], frozen=True):
     seen: Annotated[bool, Meta(description="Also give the rows that the model saw.")] = False
 
     @property
-    def only_classifies(self) -> bool:
-        return not self.neighbors
-
-    @property
     def is_plain(self) -> bool:
         """Whether it asks only for a label, among all, with its confidence and status."""
         return not (self.top or self.neighbors or self.seen) and self.labels is UNSET
@@ -169,15 +165,17 @@ class Classify(EigenspaceTask[Results], frozen=True):
     def run(self, job: Job[Results]) -> Results:
         batch = self.prepare(job)
         labels = self.labels if isinstance(self.labels, str) else None
+        is_guarded = self.neighbors and job.limits.neighbor_pictures == "public"
+        shown = job.loaded.public_pictures if is_guarded else None
         answers = job.digit_model.answer(
-            batch, labels, self.top or 0, self.neighbors or 0, self.seen
+            batch, labels, self.top or 0, self.neighbors or 0, self.seen, shown
         )
         job.metrics.count_answers(answers)
         if not self.is_plain:
-            return _with_failures(map(classification, answers), batch)
+            return _with_failures(map(classification, answers), batch.failures)
         # NaN, the confidence of a blank, is written as null.
         columns = answers.label.tolist(), answers.confidence.tolist(), answers.status.tolist()
-        return _with_failures(map(Classification, *columns), batch)
+        return _with_failures(map(Classification, *columns), batch.failures)
 
 
 class Embed(EigenspaceTask[Results], frozen=True):
@@ -190,7 +188,8 @@ class Embed(EigenspaceTask[Results], frozen=True):
     def run(self, job: Job[Results]) -> Results:
         batch = self.prepare(job)
         weights = job.digit_model.embed(batch, components=self.components or None, space=self.space)
-        return _with_failures((Embedding(row.tolist()) for row in weights), batch)
+        space = UNSET if self.space == "pixels" else self.space
+        return _with_failures((Embedding(row.tolist(), space) for row in weights), batch.failures)
 
 
 class Reconstruct(EigenspaceTask[Results], frozen=True):
@@ -202,14 +201,26 @@ class Reconstruct(EigenspaceTask[Results], frozen=True):
 
     def run(self, job: Job[Results]) -> Results:
         model, inputs = job.digit_model, job.inputs
-        batch = self.prepare(job) if inputs.weights is None else None
-        made = model.reconstruct(batch, weights=inputs.weights, components=self.components or None)
+        if inputs.weights is None:
+            batch, weights = self.prepare(job), None
+            failures = batch.failures
+        else:
+            batch, weights = None, np.where(np.isnan(inputs.weights), 0, inputs.weights)
+            failures = self._without_weights(inputs.pictures, inputs.weights)
+        made = model.reconstruct(batch, weights=weights, components=self.components or None)
         errors = made.error.tolist() if isinstance(made.error, np.ndarray) else [None] * len(inputs)
         results = (
             Rebuilt(image.tolist(), error, made.explained_variance)
             for image, error in zip(made.image, errors, strict=True)
         )
-        return _with_failures(results, batch) if batch else results
+        return _with_failures(results, failures)
+
+    def _without_weights(self, pictures: Pictures, weights: Floats) -> dict[int, EigenDigitsError]:
+        error = BadValueError("has no weights, since /embed could not read it")
+        rows = np.flatnonzero(np.isnan(weights).any(axis=1)).tolist()
+        if rows and self.errors == "raise":
+            raise pictures.blame(rows[0], error)
+        return {row: pictures.blame(row, error) for row in rows}
 
 
 def classification(answer: Any) -> Classification:
@@ -223,7 +234,7 @@ def classification(answer: Any) -> Classification:
     )
 
 
-def _with_failures(results: Iterable[Result], batch: Prepared) -> Results:
-    if not (failures := batch.failures):
+def _with_failures(results: Iterable[Result], failures: dict[int, EigenDigitsError]) -> Results:
+    if not failures:
         return results
     return (failures.get(n, result) for n, result in enumerate(results))

@@ -62,7 +62,7 @@ class App(FastAPI):
 
 
 def create_app(settings: ServiceSettings | None = None) -> App:
-    """Return the app, ready to classify. Settings not given come from the environment."""
+    """Return the app, ready to answer. Settings not given come from the environment."""
     engine = Engine(settings or ServiceSettings.read())
     read_array(split_list(memoryview(b"[[0]]"), 1)[0])  # compiles the JSON kernels
     return App(engine)

@@ -14,7 +14,7 @@ from eigendigits.api.oip import messages
 from eigendigits.model.png import to_data_url
 from eigendigits.serving.corrections import Correct
 from eigendigits.serving.reading import Read
-from eigendigits.serving.results import ModelIdentity
+from eigendigits.serving.results import Embedding, ModelIdentity
 from eigendigits.serving.tasks import Reconstruct, Task
 
 Schema = dict[str, Any]
@@ -85,6 +85,9 @@ class _Document:
         if route.task:
             operation["parameters"] = _query_parameters(route.task)
             operation["requestBody"] = _image_bodies(route.task)
+        if route.task is Reconstruct:
+            json = operation["requestBody"]["content"]["application/json"]
+            json["schema"]["oneOf"].append(self._one_or_batch(Embedding))
         if route.task and route.task is not Correct:
             content = {"application/json": {"schema": self._one_or_batch(route.reply)}}
         elif route.reply:

@@ -67,7 +67,7 @@ class InferNumbers(Task[Outputs], frozen=True, kw_only=True):
         readings = cast(list[Reading], list(self.read.run(job)))
         found: Outputs = {
             "text": np.array([each.text or "" for each in readings], object),
-            "confidence": np.array([each.confidence or 0 for each in readings], np.float32),
+            "confidence": np.array([each.confidence or 0 for each in readings], float),
             "status": np.array([each.status for each in readings], object),
             "box": np.array([each.box or (0, 0, 0, 0) for each in readings], np.int32),
         }

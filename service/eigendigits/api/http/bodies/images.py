@@ -7,14 +7,17 @@ from typing import Literal, TypeAlias
 import msgspec
 import numpy as np
 from msgspec import Raw
+from msgspec.structs import replace
 
 from eigendigits.api.http.bodies import npy
 from eigendigits.api.http.bodies.forms import read_form
 from eigendigits.api.http.bodies.json_arrays import decode_json, read_array, split_list, to_utf8
+from eigendigits.api.http.bodies.weights import Embedded, read_results, read_weights
 from eigendigits.arrays import Array, Size
 from eigendigits.errors import BadValueError, EigenDigitsError, UnknownFormatError, UnparsableError
 from eigendigits.intake.arrays import as_batch
 from eigendigits.intake.pictures import Picture, Pictures, from_array, one_picture
+from eigendigits.serving.results import ModelIdentity
 from eigendigits.serving.settings import ServiceSettings
 from eigendigits.serving.tasks import Inputs
 
@@ -33,11 +36,14 @@ _USUAL_LINE_LENGTHS = (60, 64, 72, 76, 80)  # of wrapped base64
 _URL_SAFE = bytes.maketrans(b"-_", b"+/")
 
 
-class _Envelope(msgspec.Struct, forbid_unknown_fields=True):
+class _Envelope(Embedded):
+    """Pictures, or what /embed gave for one or for a batch."""
+
     image: Raw = Raw()
     images: Raw = Raw()
-    weights: Raw = Raw()
     candidates: list[str] | None = None
+    results: Raw = Raw()
+    model: ModelIdentity | None = None
 
 
 _ENVELOPE = msgspec.json.Decoder(_Envelope)
@@ -99,14 +105,20 @@ def _from_json(body: bytes, size: Size, limits: ServiceSettings) -> Inputs:
         given = decode_json(body, _ENVELOPE)
     except BadValueError as error:
         raise BadValueError(f"{error}; {usage}") from None
-    if bool(given.image) + bool(given.images) + bool(given.weights) != 1:
+    has_pictures = bool(given.image or given.images)
+    if sum(map(bool, (given.image, given.images, given.weights, given.results))) != 1 or (
+        has_pictures and (given.model or given.filename or given.space)
+    ):
         raise BadValueError(f"the JSON must have exactly one field; {usage}")
+    if not has_pictures:
+        inputs = (
+            read_results(given.results, limits) if given.results else read_weights(given, limits)
+        )
+        return replace(inputs, embedded_by=given.model)
     if given.image:
         return Inputs(
             _pictures([memoryview(given.image)], size, single=True), candidates=given.candidates
         )
-    if given.weights:
-        return _weights(given.weights, limits)
     is_list = memoryview(given.images)[0] == ord("[")
     items = split_list(given.images, limits.max_batch + 1) if is_list else []
     if not items:
@@ -161,13 +173,3 @@ def _has_spaces_for_plus(encoded: bytes) -> bool:
         return False
     lengths = [len(run) for run in encoded.split(None, 20)[:-1]]
     return len(set(lengths)) > 1 or (len(lengths) == 1 and lengths[0] not in _USUAL_LINE_LENGTHS)
-
-
-def _weights(text: Raw, limits: ServiceSettings) -> Inputs:
-    try:
-        weights = read_array(text)
-    except BadValueError as error:
-        raise error.about("weights") from None
-    rows = np.atleast_2d(weights)
-    limits.check_batch(len(rows))
-    return Inputs(Pictures([], single=weights.ndim == 1), weights=rows)

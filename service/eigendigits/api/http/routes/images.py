@@ -1,12 +1,14 @@
 """/classify, /read, /embed and /reconstruct."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 from typing import Any
 
 import numpy as np
-from msgspec import Raw
+from msgspec import UNSET, Raw
 from msgspec.json import encode
+from msgspec.structs import replace
 
 from eigendigits.api.http.bodies.images import declared_kind, read_inputs, sniffed_kind
 from eigendigits.api.http.errors import Failure, problem
@@ -15,10 +17,20 @@ from eigendigits.api.http.request import Request, read_options
 from eigendigits.api.http.routing import Route
 from eigendigits.errors import BadValueError, EigenDigitsError
 from eigendigits.model.png import to_png
-from eigendigits.serving.costs import parsing_cost
+from eigendigits.serving.costs import Cost, parsing_cost
+from eigendigits.serving.loaded_model import LoadedModel
 from eigendigits.serving.reading import Read
 from eigendigits.serving.results import Classification, Embedding, Reading, Rebuilt, Result
-from eigendigits.serving.tasks import Classify, Embed, Job, Outcome, Reconstruct, Results, Task
+from eigendigits.serving.tasks import (
+    Classify,
+    Embed,
+    Inputs,
+    Job,
+    Outcome,
+    Reconstruct,
+    Results,
+    Task,
+)
 
 # A whole batch's lists never exist at once, nor does encoding them hold the GIL for long.
 _RESULTS_AT_A_TIME = 16
@@ -40,8 +52,21 @@ async def embed(request: Request) -> Reply:
 
 
 async def reconstruct(request: Request) -> Reply:
-    """Rebuild images from their leading components, or from pixel weights."""
-    job = await accept(request, Reconstruct)
+    """Rebuild images from their leading components, or from the reply of /embed."""
+    engine, context, task = (
+        request.engine,
+        request.context,
+        read_options(Reconstruct, request.query),
+    )
+    # The body may name another model, and then the digest is that one's.
+    loaded = await engine.choose_model(context, replace(task, digest=UNSET))
+    cost, parse = await _receive(request, loaded)
+    inputs = await engine.run(context, cost, parse)
+    if inputs.weights is not None:
+        loaded = await engine.choose_for_weights(context, task, inputs.embedded_by)
+    elif task.digest is not UNSET:
+        loaded = await engine.choose_model(context, task)
+    job = await engine.run(context, cost, lambda: engine.plan(task, loaded, inputs))
     accepted = request.headers.get(b"accept", b"").lower()
     if b"image/png" not in accepted or b"json" in accepted:
         reply = await _answer(request, job)
@@ -63,20 +88,21 @@ ROUTES = [
 
 async def accept(request: Request, task_type: type[Task[Outcome]]) -> Job[Outcome]:
     """Read the options and the body."""
-    engine, limits = request.engine, request.engine.settings
-    task = read_options(task_type, request.query)
+    engine, task = request.engine, read_options(task_type, request.query)
     loaded = await engine.choose_model(request.context, task)
-    content_type = request.headers.get(b"content-type", b"")
+    cost, parse = await _receive(request, loaded)
+    return await engine.run(request.context, cost, lambda: engine.plan(task, loaded, parse()))
+
+
+async def _receive(request: Request, loaded: LoadedModel) -> tuple[Cost, Callable[[], Inputs]]:
+    """Wait for the body. Return the cost of parsing it, and the function that does so."""
+    limits, content_type = request.engine.settings, request.headers.get(b"content-type", b"")
     declared = declared_kind(content_type)
     body = await request.body(is_json=declared == "json")
     kind = declared or sniffed_kind(body)
     limits.check_body(len(body), is_json=kind == "json")
-
-    def parse() -> Job[Outcome]:
-        inputs = read_inputs(body, kind, content_type, loaded.size, limits)
-        return engine.plan(task, loaded, inputs)
-
-    return await engine.run(request.context, parsing_cost(body, kind), parse)
+    parse = partial(read_inputs, body, kind, content_type, loaded.size, limits)
+    return parsing_cost(body, kind), parse
 
 
 async def _answer(request: Request, job: Job[Results]) -> Reply:

@@ -36,8 +36,8 @@ async def server_live(request: Request) -> Reply:
 
 
 async def server_ready(request: Request) -> Reply:
-    """The default model is loaded."""
-    await request.engine.models.get(*request.engine.default)
+    """The default model can classify, and the default reader can read."""
+    await request.engine.check_ready()
     return Reply({"ready": True})
 
 

@@ -47,8 +47,8 @@ async def healthz(request: Request) -> Reply:
 
 
 async def readyz(request: Request) -> Reply:
-    """The default model is loaded, and ready to classify."""
-    await request.engine.models.get(*request.engine.default)
+    """The default model can classify, and the default reader can read."""
+    await request.engine.check_ready()
     return Reply(Health("ready"))
 
 

@@ -49,6 +49,9 @@ class EigenDigitsClassifier(
 
     def fit(self, X: Any, y: Any) -> Self:  # noqa: N803
         recipe = read_recipe(self.recipe)
+        for name in ("n_features_in_", "feature_names_in_"):  # which only flat rows set anew
+            if hasattr(self, name):
+                delattr(self, name)
         y = validation.validate_data(self, y=y)
         multiclass.check_classification_targets(y)
         images = self._images(X, reset=True)

@@ -14,7 +14,7 @@ from eigendigits.cli.cluster import cluster
 from eigendigits.cli.evaluate import evaluate
 from eigendigits.cli.fetch import fetch
 from eigendigits.cli.options import Command
-from eigendigits.cli.output import complain, say, show_warning
+from eigendigits.cli.output import complain, say, show_warning, showing_notes
 from eigendigits.cli.read import read
 from eigendigits.cli.reproduce import reproduce
 from eigendigits.cli.serve import serve
@@ -70,7 +70,7 @@ def main(arguments: list[str] | None = None) -> None:
     """Run a command. A user's mistake ends in one line and exit status 2."""
     # Our own threads do the parallel work; BLAS reads this when NumPy is first imported.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), showing_notes():
         warnings.simplefilter("default", EigenDigitsWarning)
         warnings.showwarning = show_warning
         try:

@@ -105,8 +105,9 @@ def _parse_pixel(pixel: str, height: int, width: int) -> tuple[int, int]:
 
 def _print(summary: dict[str, Any]) -> None:
     model, total = summary["model"], summary["total"]
+    on = f" on the {summary['split']} split" if summary["split"] else ""
     say(
-        f"{model['name']}@{model['version']}: {summary['correct']:,} of {total:,} correct, "
+        f"{model['name']}@{model['version']}{on}: {summary['correct']:,} of {total:,} correct, "
         f"error {percent(summary['error_rate'])}, calibration error "
         f"{percent(summary['calibration_error'])}, "
         f"{summary['seconds'] / total * 1e6:.1f} µs an image"

@@ -2,7 +2,7 @@
 
 from copy import copy
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from typer import Argument, Option
 from typer.core import TyperCommand, TyperOption
@@ -55,7 +55,7 @@ RecipeName = Annotated[
     str, Option("--recipe", metavar="PRESET|FILE", help="How to make the model.")
 ]
 SplitName = Annotated[
-    Literal["train", "test"] | None, Option("--split", help="Which split, where there are two.")
+    str | None, Option("--split", metavar="NAME", help="Such as train, validation or test.")
 ]
 PerClass = Annotated[
     int | None, Option("--per-class", min=1, metavar="N", help="Take the first N of each class.")

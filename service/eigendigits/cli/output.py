@@ -1,6 +1,7 @@
 """Results go to standard output; progress, warnings and errors to standard error."""
 
 import json
+import logging
 import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
@@ -29,6 +30,23 @@ def complain(kind: str, message: object) -> None:
 
 def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     complain("warning", message)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        complain("note", record.getMessage())
+
+
+@contextmanager
+def showing_notes() -> Iterator[None]:
+    """Print what is logged of the datasets that are read."""
+    logger, handler = logging.getLogger("eigendigits.datasets"), _Notes()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
 
 
 def print_json(document: object) -> None:

@@ -7,6 +7,7 @@ from eigendigits.cli.options import (
     AsJson,
     Data,
     Format,
+    Limit,
     ModelName,
     Models,
     PerClass,
@@ -22,6 +23,7 @@ def teach(
     model: ModelName = None,
     format: Format = None,
     per_class: PerClass = None,
+    limit: Limit = None,
     split: SplitName = None,
     promote: Promote = False,
     skip_unreadable: SkipUnreadable = False,
@@ -41,12 +43,12 @@ def teach(
     child: AnyModel
     with progress_bars():
         if isinstance(parent, Reader):
-            labelled = read_labelled(data, None, format, "train", split, per_class=per_class)
+            labelled = read_labelled(data, None, format, "train", split, limit, per_class)
             taught, count, held_out, before, after = teach_reader(parent, labelled, skip_unreadable)
             child = store_child(parent, taught, models, promote)
         else:
             refuse_format(format, parent)
-            examples = read_examples(parent, data, None, per_class, split, skip_unreadable)
+            examples = read_examples(parent, data, None, per_class, split, limit, skip_unreadable)
             child = teach_examples(parent, examples, models, promote)
             before, after = (examples.correct(judge) for judge in (parent, child))
             count, held_out = len(examples.labels), 0

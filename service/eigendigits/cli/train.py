@@ -10,6 +10,7 @@ from eigendigits.cli.models import announce, version_facts
 from eigendigits.cli.options import (
     AsJson,
     Format,
+    Limit,
     Models,
     PerClass,
     Promote,
@@ -37,6 +38,7 @@ def train(
         Option(metavar="DIR", help="Take the labels from a folder that `cluster --out` wrote."),
     ] = None,
     per_class: PerClass = None,
+    limit: Limit = None,
     split: SplitName = None,
     seed: Seed = 0,
     promote: Promote = False,
@@ -59,6 +61,7 @@ def train(
             models=registry.root,
             promote=promote,
             per_class=per_class,
+            limit=limit,
             split=split,
             seed=seed,
             skip_unreadable=skip_unreadable,

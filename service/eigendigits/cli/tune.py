@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from eigendigits.cli.options import AsJson, Data, Models, PerClass, Seed, SkipUnreadable, SplitName
+from eigendigits.cli.options import (
+    AsJson,
+    Data,
+    Limit,
+    Models,
+    PerClass,
+    Seed,
+    SkipUnreadable,
+    SplitName,
+)
 from eigendigits.cli.output import percent, print_json, print_table, progress_bars, say
 from eigendigits.errors import BadValueError
 from eigendigits.outputs import check_output, write_output
@@ -32,6 +41,7 @@ def tune(
     ] = None,
     fresh: Annotated[bool, Option("--fresh", help="Reuse no score of an earlier run.")] = False,
     per_class: PerClass = None,
+    limit: Limit = None,
     split: SplitName = None,
     seed: Seed = 0,
     skip_unreadable: SkipUnreadable = False,
@@ -54,6 +64,7 @@ def tune(
             jobs=jobs,
             scheduler=scheduler,
             per_class=per_class,
+            limit=limit,
             split=split,
             seed=seed,
             fresh=fresh,

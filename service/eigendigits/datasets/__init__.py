@@ -1,18 +1,21 @@
 """Files on disk in, labelled pictures out."""
 
+import logging
 import os
 import warnings
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from eigendigits.arrays import Size
 from eigendigits.datasets.csv_rows import read_csv
-from eigendigits.datasets.dataset import Dataset, Split, SplitChoice, check_count
+from eigendigits.datasets.dataset import Dataset, check_count
 from eigendigits.datasets.folders import all_pictures, read_folders
 from eigendigits.datasets.idx import idx_image_files, read_idx
 from eigendigits.datasets.listing import LISTINGS, as_listing, read_listing
 from eigendigits.datasets.npz import read_npz
-from eigendigits.datasets.parquet import read_parquet
+from eigendigits.datasets.parquet import lists_pictures, read_parquet
+from eigendigits.datasets.splits import Split, SplitChoice, find_split
 from eigendigits.datasets.tree import Tree, is_hidden, walk
 from eigendigits.datasets.zips import read_zip
 from eigendigits.errors import DatasetError, EigenDigitsWarning
@@ -28,6 +31,8 @@ __all__ = [
     "read_unlabelled",
 ]
 
+_log = logging.getLogger(__name__)
+
 _TABLES = (".csv", ".tsv")
 _SUFFIXES = (".npz", ".parquet", ".zip", *_TABLES)
 
@@ -40,13 +45,11 @@ def read_dataset(
     limit: int | None = None,
     as_text: bool = False,
 ) -> Dataset:
-    """Read `split`, or else `default` where there are two. `size` gives flat rows their shape.
+    """Read `split`, or else `default` where there are several. `size` gives flat rows their shape.
 
     `limit` takes the first images, and of a folder the first of each subfolder in turn. With
     `as_text`, for a reader, the labels are a table's `text` if it has that, and stay as typed.
     """
-    if split not in (None, "train", "test"):
-        raise DatasetError(f"split is {split!r}; expected train or test")
     return _read(
         local_path(source), SplitChoice(split or default, split is not None), size, limit, as_text
     )
@@ -55,24 +58,35 @@ def read_dataset(
 def read_splits(
     source: Path, split: Split | None = None, size: Size | None = None, limit: int | None = None
 ) -> dict[Split | None, Dataset]:
-    """Read `split`, or else both if both have labels. Data that has no splits is under None."""
+    """Read `split`, or else the training and the test split if both have labels, by name."""
     choice = SplitChoice(split or "train", split is not None)
     first = _read(local_path(source), choice, size, limit)
-    if split or not choice.offered >= {"train", "test"}:
-        return {split: first}
+    if split or find_split("test", choice.offered) in (None, first.split):
+        return {first.split: first}
     first.known_labels()
     if (test := read_dataset(source, "test", None, size, limit)).labels is None:
         warnings.warn(
-            f"left out {test.origin}, whose test split has no labels", EigenDigitsWarning, 2
+            f"left out {test.origin}, whose {test.split} split has no labels", EigenDigitsWarning, 2
         )
-        return {"train": first}
-    return {"train": first, "test": test}
+        return {first.split: first}
+    return {first.split: first, test.split: test}
 
 
 def _read(
     path: Path, choice: SplitChoice, size: Size | None, limit: int | None, as_text: bool = False
 ) -> Dataset:
     check_count("limit", limit)
+    dataset = _read_by_kind(path, choice, size, limit, as_text)
+    if choice.chosen:
+        _log.info(
+            "read the %s split of %s; it has %s", choice.chosen, path, ", ".join(choice.offered)
+        )
+    return replace(dataset, split=choice.chosen)
+
+
+def _read_by_kind(
+    path: Path, choice: SplitChoice, size: Size | None, limit: int | None, as_text: bool
+) -> Dataset:
     try:
         if files := idx_image_files(path):
             return read_idx(path, files, choice).first(limit)
@@ -130,7 +144,7 @@ def input_files(*paths: Path) -> list[Path]:
 
 
 def _shards(tree: Tree) -> list[Path]:
-    """Return a folder's Parquet files, unless it has more than a stray picture beside them."""
+    """Return a folder's Parquet files, unless they are strays beside its pictures."""
     files = (file for file in tree.others if file.suffix.lower() == ".parquet")
     shards = [file for file in files if not is_hidden(tree.parts(file))]
-    return shards if len(tree.pictures) < 2 else []
+    return shards if len(tree.pictures) < 2 or any(map(lists_pictures, shards)) else []

@@ -3,10 +3,10 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, Self, TypeAlias, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -16,12 +16,6 @@ from eigendigits.datasets.packed import Packed
 from eigendigits.errors import BadValueError, DatasetError, EigenDigitsError
 from eigendigits.intake.arrays import as_batch, grey_levels
 from eigendigits.intake.pictures import Picture
-
-Split: TypeAlias = Literal["train", "test"]
-Found = TypeVar("Found")
-
-SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
-"""The split that a folder or file of this name holds."""
 
 _WRITER = re.compile(r"[/\\](w[0-9]+)-[^/\\]*$")
 
@@ -44,6 +38,8 @@ class Dataset:
     """For each of the whole dataset's rows, that of the table which had them in another order."""
     writers: Array | None = None
     """Who wrote each picture, or "", where a column or an array says so."""
+    split: str | None = None
+    """The name of the split that was read, where the data names one."""
 
     @property
     def skipped(self) -> int:
@@ -106,24 +102,6 @@ class Dataset:
                 seen[label] += 1
             places = places[np.array(ranks) < per_class]
         return self if len(places[:limit]) == len(self) else self.take(places[:limit])
-
-
-@dataclass
-class SplitChoice:
-    split: Split
-    explicit: bool
-    """Whether the user named the split."""
-    offered: frozenset[str] = frozenset()
-    """The splits that there were to choose from."""
-
-    def choose(self, splits: Mapping[str, Found], origin: Path) -> Found:
-        """Return the split that is wanted, or the only one unless the user named another."""
-        self.offered |= frozenset(splits)
-        if self.split in splits:
-            return splits[self.split]
-        if self.explicit and "" not in splits:
-            raise DatasetError(f"{origin} has no {self.split} split, only {', '.join(splits)}")
-        return next(iter(splits.values()))
 
 
 def from_arrays(origin: str, images: Array, labels: Any, size: Size | None = None) -> Dataset:

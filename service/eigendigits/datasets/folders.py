@@ -8,10 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from eigendigits.datasets.dataset import SPLITS, Dataset, SplitChoice
+from eigendigits.datasets.dataset import Dataset
 from eigendigits.datasets.labels import label_name
-from eigendigits.datasets.listing import find_listing, read_listing
-from eigendigits.datasets.tree import PICTURE_SUFFIXES, Tree
+from eigendigits.datasets.listing import LISTINGS, find_listing, read_listing
+from eigendigits.datasets.splits import SplitChoice, split_folders
+from eigendigits.datasets.tree import PICTURE_SUFFIXES, Tree, is_hidden
 from eigendigits.errors import BadValueError, DatasetError, EigenDigitsWarning
 
 _DIGIT_NAMES = {"zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"}
@@ -24,7 +25,7 @@ def read_folders(
     if listing := find_listing(tree, as_text):
         return read_listing(listing, choice, limit, tree, as_text)
     names = (folder.name for folder in tree.folders if folder.parent == tree.root)
-    if splits := {SPLITS[name.lower()]: name for name in names if name.lower() in SPLITS}:
+    if splits := {name: name for name in split_folders(n for n in names if not is_hidden([n]))}:
         tree = tree.inside(choice.choose(splits, tree.root))
         if listing := find_listing(tree, as_text):
             return read_listing(listing, choice, limit, tree, as_text)
@@ -38,6 +39,13 @@ def read_folders(
     for top, *rest in map(tree.parts, tree.pictures):
         if rest:
             inner[top].append(rest[0] if len(rest) > 1 else "")
+    for top in {tree.parts(file)[0] for file in tree.others if file.name in LISTINGS} & set(inner):
+        if _has_listing(own := tree.inside(top)):
+            if len(inner) == 1:
+                return read_folders(own, choice, limit, as_text)
+            if not _is_class(top):
+                advice = f"{own.root} has a listing of its own; give that folder as the data"
+                return replace(unlabelled, why_unlabelled=advice)
     if len(inner) > 1 and _are_writers(inner):
         return _labelled(tree, 1, limit)
     for top, below in inner.items():
@@ -67,6 +75,12 @@ def all_pictures(tree: Tree, limit: int | None = None) -> Dataset:
             "a CSV or NPZ must be named itself, and IDX or Parquet files must be unzipped"
         )
     return _dataset(tree, tree.evenly(tree.pictures, limit), tree.others)
+
+
+def _has_listing(tree: Tree) -> bool:
+    """Say whether a listing of labels or texts lies at any depth."""
+    folders = {file.parent for file in tree.others if file.name in LISTINGS}
+    return any(find_listing(tree._replace(root=folder), as_text=True) for folder in folders)
 
 
 def _is_class(name: str) -> bool:

@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from eigendigits.arrays import Array, Pixels
-from eigendigits.datasets.dataset import Dataset, SplitChoice, from_arrays
+from eigendigits.datasets.dataset import Dataset, from_arrays
+from eigendigits.datasets.splits import SplitChoice
 from eigendigits.errors import DatasetError
 
 _IMAGES = re.compile(r"(?P<set>.*?)(?P<split>train|t10k|test|)-?images[-.]idx3-ubyte(\.gz)?")

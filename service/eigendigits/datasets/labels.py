@@ -20,8 +20,8 @@ _PADDING = re.compile(r"^[\s\0\u200b-\u200f\u2060\ufeff]+|[\s\0\u200b-\u200f\u20
 _DECIMAL = re.compile(r"[0-9]+([.,][0-9]+)?[eE]\+[0-9]{2}|[0-9]+[.,][0-9]+")
 # What NumPy, pandas and spreadsheets write for a value that is missing or could not be computed.
 MISSING = re.compile(r"|-?(nan|NaN|NAN|inf|Inf)|<NA>|[Nn]/[Aa]|#(N/A|NV|[A-Z/0]+[!?])")
-# R, SQL and Python write these for a missing value, but people also name classes so.
-_PLACEHOLDERS = {"NA", "NULL", "null", "None"}
+# R, SQL, Python and Hugging Face write these for a missing value, but people also name classes so.
+_PLACEHOLDERS = {"NA", "NULL", "null", "None", "-1"}
 
 
 def label_name(label: Any) -> str:

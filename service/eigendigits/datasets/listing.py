@@ -8,11 +8,13 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
-from eigendigits.datasets.dataset import SPLITS, Dataset, SplitChoice
+from eigendigits.datasets.dataset import Dataset
 from eigendigits.datasets.labels import LABEL_COLUMNS, cell_label, check_placeholders
+from eigendigits.datasets.splits import SplitChoice, split_folders
 from eigendigits.datasets.spreadsheet import OPENING_LINES, TextFile, read_columns, read_rows
 from eigendigits.datasets.tree import Tree, file_order, has_picture_suffix, walk
 from eigendigits.errors import BadValueError, DatasetError, EigenDigitsWarning
@@ -20,7 +22,7 @@ from eigendigits.errors import BadValueError, DatasetError, EigenDigitsWarning
 LISTINGS = ("labels.csv", "metadata.csv")
 """What a folder's own listing is called. The second is Hugging Face's name."""
 
-_FILE_COLUMNS = ("file", "filename", "file_name", "path", "filepath", "file_path", "image")
+FILE_COLUMNS = ("file", "filename", "file_name", "path", "filepath", "file_path", "image")
 _MOST_COLUMNS = 32  # a wider table holds the pixels themselves
 
 
@@ -42,7 +44,7 @@ class Listing(NamedTuple):
 
 def as_listing(path: Path, table: TextFile | None = None) -> Listing | None:
     """Recognise a listing by its header."""
-    wanted = {"file": _FILE_COLUMNS, "label": LABEL_COLUMNS, "text": ("text",), "split": ("split",)}
+    wanted = {"file": FILE_COLUMNS, "label": LABEL_COLUMNS, "text": ("text",), "split": ("split",)}
     wanted["writer"] = ("writer",)
     for line, cells in islice(read_rows(table or path), OPENING_LINES):
         header = [cell.strip().lower() for cell in cells if cell.strip()]
@@ -92,8 +94,8 @@ def read_listing(
     find = _finder(folder, tree)
     splits: defaultdict[str, dict[Path, tuple[int, str, str]]] = defaultdict(dict)
     writers: dict[Path, str] = {}
-    rows = read_columns(listing.table, list(listing.columns.values()))
-    for index, (place, cells) in enumerate(rows):
+    rows = []
+    for place, cells in read_columns(listing.table, list(listing.columns.values())):
         row = dict(zip(listing.columns, cells, strict=True))
         try:
             file, label = find(row["file"]), row.get(column, "")
@@ -101,9 +103,12 @@ def read_listing(
         except BadValueError as error:
             raise DatasetError(f"{place}, {error}") from None
         writers[file] = row.get("writer", "")
-        top = file.parts[len(folder.parts) :][:1] if file.is_relative_to(folder) else ()
-        split = row.get("split", "").lower() or SPLITS.get("".join(top).lower(), "")
-        _, first, earlier = splits[SPLITS.get(split, split)].setdefault(file, (index, label, place))
+        below = file.parent.parts[len(folder.parts) :] if file.is_relative_to(folder) else ()
+        rows.append((place, row, file, label, below[0] if below else ""))
+    named_folders = split_folders({top for *_, top in rows})
+    for index, (place, row, file, label, top) in enumerate(rows):
+        split = row.get("split", "").lower() or (top if top in named_folders else "")
+        _, first, earlier = splits[split].setdefault(file, (index, label, place))
         if first != label:
             raise DatasetError(
                 f"{place}, labels {row['file']} {label!r}, but {earlier.rpartition(', ')[2]} "
@@ -137,7 +142,7 @@ def _finder(folder: Path, tree: Tree | None) -> Callable[[str], Path]:
     def by_name() -> dict[str, list[Path]]:
         files = defaultdict(list)
         for file in (tree or walk(folder)).pictures:
-            files[file.name].append(file)
+            files[_composed(file)[-1]].append(file)
         return files
 
     known = set(tree.pictures if tree else ())
@@ -148,10 +153,17 @@ def _finder(folder: Path, tree: Tree | None) -> Callable[[str], Path]:
         given = Path(name.replace("\\", "/"))
         if (file := folder / given) in known or os.path.lexists(file):
             return file
-        namesakes = by_name().get(given.name, [])
-        found = [f for f in namesakes if f.absolute().parts[-len(given.parts) :] == given.parts]
+        parts = _composed(given)
+        namesakes = by_name().get("".join(parts[-1:]), [])
+        exact = [f for f in namesakes if _composed(f) == _composed(file)]
+        found = exact or [f for f in namesakes if _composed(f.absolute())[-len(parts) :] == parts]
         if len(found) > 1:
             raise BadValueError(f"may mean {found[0]} or {found[1]}; give the file's folder too")
         return found[0] if found else file
 
     return find
+
+
+def _composed(file: Path) -> tuple[str, ...]:
+    """macOS stores the accents of a name apart from their letters, and a spreadsheet does not."""
+    return tuple(normalize("NFC", part) for part in file.parts)

@@ -8,7 +8,8 @@ from zipfile import BadZipFile
 from numpy.lib.npyio import NpzFile
 
 from eigendigits.arrays import Size
-from eigendigits.datasets.dataset import Dataset, SplitChoice, from_arrays
+from eigendigits.datasets.dataset import Dataset, from_arrays
+from eigendigits.datasets.splits import SplitChoice
 from eigendigits.errors import DatasetError
 
 _LAYOUTS = [

@@ -1,12 +1,13 @@
 """Parquet files in Hugging Face's layout: a column of image files, and one of labels."""
 
 import json
-import re
+import os
 import weakref
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Generator
+from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
+from importlib.util import find_spec
 from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -15,18 +16,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from eigendigits.datasets.dataset import SPLITS, Dataset, SplitChoice
+from eigendigits.datasets.dataset import Dataset
 from eigendigits.datasets.labels import LABEL_COLUMNS, label_name, natural_order
+from eigendigits.datasets.listing import FILE_COLUMNS
 from eigendigits.datasets.packed import Packed
+from eigendigits.datasets.splits import SplitChoice, split_files
 from eigendigits.datasets.tree import file_order
 from eigendigits.errors import BadValueError, DatasetError, require_extra
 from eigendigits.intake.pictures import Picture
 
-_SPLIT = re.compile(r"(?<![a-z])(training|train|testing|test|validation)(?![a-z])")
+_NO_LABEL = -1  # Hugging Face's mark, as in a test split whose labels are kept secret
 _BATCH_ROWS = 16
 
 
 class _Row(NamedTuple):
+    shard: Path
     source: str
     content: bytes | None
     name: str | None
@@ -39,9 +43,13 @@ def read_parquet(
     """Read the shards of a split, such as train-00000-of-00002.parquet, one after another."""
     require_extra("pyarrow", "parquet", "Parquet files need pyarrow")
     shards = choice.choose(_splits(origin, files), origin)
+    folder = origin if origin.is_dir() else origin.parent
     spool, rows, readers = _Spool(), [], []
     for row in islice(chain.from_iterable(_rows(shard, as_text) for shard in shards), limit):
-        readers.append(partial(spool.read, *spool.add(row.content or b"")))
+        if row.content:
+            readers.append(partial(spool.read, *spool.add(row.content)))
+        else:
+            readers.append(partial(_linked_picture, row, folder))
         rows.append(row._replace(content=None))
     if not rows:
         raise DatasetError(f"{origin} has no rows")
@@ -67,23 +75,40 @@ def read_parquet(
     return replace(dataset.take(order), rows=places, table_rows=order)
 
 
+def lists_pictures(path: Path) -> bool:
+    """Say whether a file gives labels to pictures that lie beside it."""
+    with suppress(DatasetError), closing(_rows(path, as_text=True)) as rows:
+        first = next(rows, None) if find_spec("pyarrow") else None
+        return bool(first and first.name and not first.content and first.label is not None)
+    return False
+
+
 def _splits(origin: Path, files: list[Path]) -> dict[str, list[Path]]:
-    splits = defaultdict(list)
-    for file in files:
-        found = _SPLIT.findall(str(file.relative_to(origin)).lower())
-        splits[SPLITS.get(found[-1], found[-1]) if found else ""].append(file)
+    splits = split_files(origin, files) if origin.is_dir() else {"": files}
     for shards in splits.values():
         if others := [shard for shard in shards if shard.parent != shards[0].parent]:
             raise DatasetError(
                 f"{origin} holds several datasets, such as {shards[0].parent} and "
                 f"{others[0].parent}; name one"
             )
-    if "test" not in splits and "validation" in splits:
-        splits["test"] = splits.pop("validation")
     return splits
 
 
-def _rows(path: Path, as_text: bool) -> Iterator[_Row]:
+def _linked_picture(row: _Row, folder: Path) -> Picture:
+    """Return the file that a row names in place of bytes, if it lies under the dataset's folder.
+
+    A dataset from a stranger must not have the user's other files read.
+    """
+    if not row.name or "\0" in row.name:
+        return BadValueError("has neither image bytes nor a path")
+    given = row.name.replace("\\", "/")
+    places = (Path(os.path.realpath(start / given)) for start in (row.shard.parent, folder))
+    inside = [file for file in places if file.is_relative_to(folder.resolve())]
+    fault = BadValueError(f"has no image bytes, and its path leads to no file under {folder}")
+    return next(filter(os.path.isfile, inside), fault)
+
+
+def _rows(path: Path, as_text: bool) -> Generator[_Row, None, None]:
     import pyarrow
     from pyarrow.parquet import ParquetFile
 
@@ -94,11 +119,14 @@ def _rows(path: Path, as_text: bool) -> Iterator[_Row]:
             columns = [image, label] if label else [image]
             batches = file.iter_batches(_BATCH_ROWS, columns=columns, use_threads=False)
             for n, row in enumerate(chain.from_iterable(batch.to_pylist() for batch in batches)):
-                cell = row[image] if isinstance(row[image], dict) else {"bytes": row[image]}
-                value = row.get(label)
-                if classes and isinstance(value, int):  # Hugging Face writes −1 for no label
+                cell, value = row[image], row.get(label)
+                if not isinstance(cell, dict):
+                    cell = {"path" if isinstance(cell, str) else "bytes": cell}
+                if classes and isinstance(value, int):
                     value = classes[value] if 0 <= value < len(classes) else None
-                yield _Row(f"{path}[{n}]", cell["bytes"], cell.get("path"), value)
+                elif value == _NO_LABEL and str(label).lower() != "text":
+                    value = None
+                yield _Row(path, f"{path}[{n}]", cell.get("bytes"), cell.get("path"), value)
     except (pyarrow.ArrowException, OSError) as error:
         if getattr(error, "filename", None):
             raise
@@ -114,8 +142,14 @@ def _columns(path: Path, schema: Any, as_text: bool) -> tuple[str, str | None, l
 
     def holds_files(kind: Any) -> bool:
         if types.is_struct(kind):
-            return kind.get_field_index("bytes") >= 0 and holds_files(kind.field("bytes").type)
+            parts = {field.name: field.type for field in kind}
+            if "bytes" in parts and holds_files(parts["bytes"]):
+                return True
+            return "path" in parts and holds_text(parts["path"])
         return any(f(kind) for f in (types.is_binary, types.is_large_binary, types.is_binary_view))
+
+    def holds_text(kind: Any) -> bool:
+        return any(f(kind) for f in (types.is_string, types.is_large_string, types.is_string_view))
 
     try:
         features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
@@ -123,10 +157,11 @@ def _columns(path: Path, schema: Any, as_text: bool) -> tuple[str, str | None, l
     except (TypeError, LookupError, ValueError, AttributeError):
         classes = {}
     images = [field.name for field in schema if holds_files(field.type)]
-    if not (image := _choose(path, images, ("image", "img"))):
+    paths = [f.name for f in schema if f.name.lower() in FILE_COLUMNS and holds_text(f.type)]
+    if not (image := _choose(path, images or paths[:1], ("image", "img"))):
         raise DatasetError(
             f"{path} has no column of image files among {', '.join(schema.names[:8])}; expected "
-            "their bytes, alone or as Hugging Face's {bytes, path}"
+            "their bytes or paths, alone or as Hugging Face's {bytes, path}"
         )
     usual = ("text", *LABEL_COLUMNS) if as_text else LABEL_COLUMNS
     label = _choose(path, [n for n in schema.names if n in classes or n.lower() in usual], usual)
@@ -162,8 +197,6 @@ class _Spool:
         return self.file.tell(), self.file.write(content)
 
     def read(self, start: int, size: int) -> Picture:
-        if not size:
-            return BadValueError("has no image bytes; save the dataset with its images embedded")
         with self.lock:
             self.file.seek(start)
             return self.file.read(size)

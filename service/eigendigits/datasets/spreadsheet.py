@@ -20,6 +20,8 @@ OPENING_LINES = 50
 
 # Of equally likely delimiters the first wins: a comma may also be a decimal point.
 _DELIMITERS = "\t;|,"
+_QUOTED = re.compile(r'(?<![^\r\n\t;|,]) *"(?:[^"]|"")*+(?:"|\Z)')  # a cell, of any number of lines
+_NUMBER_WITH_COMMAS = re.compile(r"[^\w,]*(\d{1,3}(,\d{3})+|\d[\d. ]*,\d)[^,]*")
 _FORMULA = re.compile(r"(?!-[0-9]*[.,]?[0-9]+\Z)(\s*[=+\-@＝＋－＠]|[\t\r\n])")
 
 
@@ -86,13 +88,21 @@ def table_text(
 
 def _delimiter(lines: Sequence[str]) -> str:
     """Return the character that, outside quotes, divides the most lines into as many cells."""
-    unquoted = [re.sub('"[^"]*"', "", line) for line in lines]
+    unquoted = [line for line in _QUOTED.sub('""', "".join(lines)).splitlines() if line.strip()]
 
     def agreement(mark: str) -> int:
         counts = Counter(line.count(mark) for line in unquoted if mark in line)
         return max(counts.values(), default=0)
 
     best = max(_DELIMITERS, key=agreement)
+    divided = [line for line in unquoted if "," in line]
+    # A heading such as "price" over 1,5 and 2,75 shows that there is only one column.
+    if (
+        best == ","
+        and len(divided) < len(unquoted)
+        and all(map(_NUMBER_WITH_COMMAS.fullmatch, divided))
+    ):
+        return ";"
     return best if agreement(best) else ","
 
 

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from eigendigits.datasets import read_dataset
-from eigendigits.datasets.dataset import Dataset, Split, SplitChoice
+from eigendigits.datasets.dataset import Dataset
 from eigendigits.datasets.listing import LISTINGS, Listing, as_listing
+from eigendigits.datasets.splits import Split, SplitChoice
 
 
 def find_texts(path: Path, choice: SplitChoice) -> Listing | None:

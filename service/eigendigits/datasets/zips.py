@@ -8,8 +8,9 @@ from functools import partial
 from pathlib import Path
 from threading import Lock
 
-from eigendigits.datasets.dataset import SPLITS, Dataset
+from eigendigits.datasets.dataset import Dataset
 from eigendigits.datasets.packed import Packed
+from eigendigits.datasets.splits import split_folders
 from eigendigits.datasets.tree import Tree, is_hidden
 from eigendigits.errors import BadValueError, DatasetError, LimitError, UnparsableError
 from eigendigits.intake.pictures import Picture
@@ -18,6 +19,7 @@ from eigendigits.intake.preprocess import MAX_PIXELS
 LARGEST_MEMBER = 4 * MAX_PIXELS + 2**20
 """In bytes: the largest picture that is read, in RGBA and not compressed."""
 
+_WINDOWS_NAMES = "cp850"  # it has the accented letters of the standard's cp437, and more
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError)
 # The other methods unpack without bound, whatever size a member declares, or not at all.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
@@ -39,7 +41,10 @@ def read_zip(path: Path, read: Callable[[Tree], Dataset]) -> Dataset:
 class _Archive:
     def __init__(self, path: Path) -> None:
         self.path, self.lock = path, Lock()
-        self.file = zipfile.ZipFile(path, metadata_encoding="utf-8")
+        try:  # neither macOS nor Windows marks the encoding of a zip's names
+            self.file = zipfile.ZipFile(path, metadata_encoding="utf-8")
+        except UnicodeDecodeError:
+            self.file = zipfile.ZipFile(path, metadata_encoding=_WINDOWS_NAMES)
         self.members: dict[Path, zipfile.ZipInfo] = {}
         for member in self.file.infolist():
             if member.flag_bits & 1 or member.compress_type not in _METHODS:
@@ -58,7 +63,7 @@ class _Archive:
         paths = map(tree.parts, self.members)
         tops = {parts[0] if len(parts) > 1 else "" for parts in paths if not is_hidden(parts)}
         name = tops.pop() if len(tops) == 1 else ""
-        is_class_or_split = (len(name) == 1 and name != self.path.stem) or name.lower() in SPLITS
+        is_class_or_split = (len(name) == 1 and name != self.path.stem) or split_folders([name])
         return tree.inside(name) if name and not is_class_or_split else tree
 
     def read(self, file: Path) -> Picture:

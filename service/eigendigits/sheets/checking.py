@@ -65,5 +65,5 @@ def _picture(grey: Grey, reading: Reading, region: Region | None) -> str:
         margin = round(_MARGIN * min(width, height))
         return crop(rectify(grey.image, corners, (width, height), margin))
     if reading.box and reading.status != "unfamiliar":  # or the number may be another line
-        return crop(grey.image, [side / grey.scale for side in reading.box])
+        return crop(grey.image, np.divide(reading.box, grey.scale * 2).tolist())
     return crop(grey.within(region).image if region else grey.image)

@@ -14,6 +14,9 @@ from eigendigits.reading.grammar import MAX_CANDIDATES, as_read, check_text
 
 _Row: TypeAlias = tuple[int, list[str]]
 
+_WHOLE = re.compile(r"([0-9]+)[.,]00?")  # a whole number, saved from a column of floats
+_EXPONENT = re.compile(r"[0-9]([.,][0-9]+)?[eE][-+]?[0-9]+")
+
 
 class Member(NamedTuple):
     line: int
@@ -47,6 +50,7 @@ def read_roster(
         )
     others = [n for n in range(len(header)) if n != key and any(cells[n] for _, cells in rows)]
 
+    are_floats = all(_WHOLE.fullmatch(cells[key]) for _, cells in rows if _is_number(cells[key]))
     members: dict[str, Member] = {}
     padded: dict[str, Member] = {}
     for line, cells in rows[start:]:
@@ -54,7 +58,8 @@ def read_roster(
             warnings.warn(f"{path}, line {line} has no number", EigenDigitsWarning, 2)
         elif cells != header:
             member = Member(line, [cells[n] for n in others])
-            text, *longer = _spellings(cells[key], format, boxes, f"{path}, line {line}")
+            place = f"{path}, line {line}"
+            text, *longer = _spellings(cells[key], are_floats, format, boxes, place)
             if (earlier := members.setdefault(text, member)).cells != member.cells:
                 raise DatasetError(f"{path} has {text} on lines {earlier.line} and {line}")
             padded |= dict.fromkeys(longer, earlier)
@@ -91,7 +96,7 @@ def _likeliest(rows: Sequence[_Row], boxes: int | None) -> int:
     """
 
     def likeness(column: int) -> tuple[bool, ...]:
-        numbers = [as_read(cells[column]) for _, cells in rows if _is_number(cells[column])]
+        numbers = [_whole(as_read(cells[column])) for _, cells in rows if _is_number(cells[column])]
         return (
             bool(numbers),
             len(set(numbers)) >= most_distinct / 2,
@@ -121,18 +126,37 @@ def _is_number(cell: str) -> bool:
     return sum(map(str.isdigit, cell)) > sum(map(str.isalpha, cell))
 
 
-def _spellings(cell: str, format: str | None, boxes: int | None, place: str) -> list[str]:
-    """Return a cell's text, and the same with the leading zeros that spreadsheets drop."""
-    text = as_read(cell)
-    texts = [text, text.zfill(boxes)] if boxes and text.isdigit() and len(text) < boxes else [text]
-    if not (fitting := [text for text in texts if not check_text(text, format)]):
-        raise DatasetError(f"{place}: {cell[:50]!r} {check_text(text, format)}")
+def _whole(text: str) -> str:
+    return found[1] if (found := _WHOLE.fullmatch(text)) else text
+
+
+def _spellings(
+    cell: str, are_floats: bool, format: str | None, boxes: int | None, place: str
+) -> list[str]:
+    """Return the texts that a cell may stand for: spreadsheets drop leading zeros, and add ".0"."""
+    if _EXPONENT.fullmatch(text := as_read(cell)):
+        raise DatasetError(
+            f"{place}: {cell[:50]!r} has lost its digits, which a spreadsheet rounded; format the "
+            "column as text, and save it again from the original"
+        )
+    # Among 1.5 and 2.5, 2.0 is written so.
+    texts = [_whole(text), text] if are_floats or _fault(text, format, boxes) else [text]
+    length = len(format) if format and set(format) == {"9"} else boxes or 0
+    texts += [each.zfill(length) for each in texts if each.isdigit()]
+    if not (fitting := [each for each in dict.fromkeys(texts) if not _fault(each, format, boxes)]):
+        raise DatasetError(f"{place}: {cell[:50]!r} {_fault(texts[0], format, boxes)}")
+    return fitting
+
+
+def _fault(text: str, format: str | None, boxes: int | None) -> str | None:
+    """Return why no reading could be this text, or None if one could."""
+    if fault := check_text(text, format):
+        return fault
     if boxes and sum(map(str.isdigit, text)) > boxes:
-        raise DatasetError(f"{place}: {cell[:50]!r} is too long for {boxes} boxes")
+        return f"is too long for {boxes} boxes"
     mask = re.sub("[0-9]", "9", text)
     if boxes and len(text) > boxes and format != mask:
-        raise DatasetError(
-            f"{place}: {cell[:50]!r} has marks that {boxes} boxes leave no room for; remove them, "
-            f"or give --format {mask}"
+        return (
+            f"has marks that {boxes} boxes leave no room for; remove them, or give --format {mask}"
         )
-    return fitting
+    return None

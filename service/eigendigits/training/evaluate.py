@@ -14,6 +14,7 @@ from eigendigits.datasets.labels import natural_order
 from eigendigits.errors import BadValueError, EigenDigitsWarning
 from eigendigits.intake.preprocess import Prepared
 from eigendigits.model.answers import Answers
+from eigendigits.model.calibration import reported
 from eigendigits.model.fitted import Model
 from eigendigits.model.reader import Reader
 from eigendigits.model.registry import Folder, expect, load_any
@@ -73,7 +74,7 @@ class Evaluation(Measured):
     @property
     def cut_off(self) -> float | None:
         least = float(self.model.recipe.trust.least_confidence)
-        return round(least, 6) if least <= 1 else None
+        return reported(least) if least <= 1 else None
 
     @cached_property
     def caveats(self) -> list[str]:

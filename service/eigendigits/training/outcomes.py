@@ -75,7 +75,12 @@ class Measured(ABC):
         return np.ones(self.total, bool)
 
     def __repr__(self) -> str:
-        return f"<Evaluation of {self.outcomes.model}: {self.correct} of {self.total} correct>"
+        on = f" on the {self.split} split" if self.split else ""
+        return f"<Evaluation of {self.outcomes.model}{on}: {self.correct} of {self.total} correct>"
+
+    @property
+    def split(self) -> str | None:
+        return self.dataset.split
 
     @property
     def right(self) -> Bools:
@@ -118,6 +123,7 @@ class Measured(ABC):
         rated = confidence[self._rated], right[self._rated]
         return {
             "model": asdict(self.outcomes.model),
+            "split": self.split,
             **scores.tally(right),
             **self._own_figures(),
             "by_status": self.by_status,

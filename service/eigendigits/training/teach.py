@@ -46,6 +46,7 @@ def teach(  # type: ignore[misc]
     models: Folder | None = None,
     promote: bool = False,
     per_class: int | None = None,
+    limit: int | None = None,
     split: Split | None = None,
     skip_unreadable: bool = False,
     format: str | None = None,
@@ -53,12 +54,12 @@ def teach(  # type: ignore[misc]
     """Return a model that also knows these pictures. That of a stored model is its next version."""
     parent = load_any(model, models)
     if isinstance(parent, Reader):
-        labelled = read_labelled(data, labels, format, "train", split, per_class=per_class)
+        labelled = read_labelled(data, labels, format, "train", split, limit, per_class)
         return store_child(
             parent, teach_reader(parent, labelled, skip_unreadable).reader, models, promote
         )
     refuse_format(format, parent)
-    examples = read_examples(parent, data, labels, per_class, split, skip_unreadable)
+    examples = read_examples(parent, data, labels, per_class, split, limit, skip_unreadable)
     return teach_examples(parent, examples, models, promote)
 
 
@@ -68,10 +69,11 @@ def read_examples(
     labels: Any,
     per_class: int | None,
     split: Split | None,
+    limit: int | None,
     skip_unreadable: bool = False,
 ) -> Examples:
     """Return the data as model-ready images, with any new classes after the parent's."""
-    datasets = as_datasets(data, labels, "train", split, parent.size)
+    datasets = as_datasets(data, labels, "train", split, parent.size, limit)
     settings = parent.recipe.image
     examples = gather_examples(settings, datasets, per_class, parent.classes, skip_unreadable)
     if (taught := parent.record.data.taught + len(examples.labels)) > MOST_TAUGHT:

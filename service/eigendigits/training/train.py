@@ -51,6 +51,7 @@ def train(  # type: ignore[misc]
     models: Folder | None = None,
     promote: bool = False,
     per_class: int | None = None,
+    limit: int | None = None,
     split: Split | None = None,
     seed: int = 0,
     labelled_by: Literal["given", "clusters"] = "given",
@@ -73,12 +74,12 @@ def train(  # type: ignore[misc]
     if isinstance(plan, ReaderRecipe):
         checkpoints = registry.root / ".checkpoints" if stored else None
         reader = train_reader(
-            plan, data, labels, format, split, per_class, seed, skip_unreadable, checkpoints
+            plan, data, labels, format, split, limit, per_class, seed, skip_unreadable, checkpoints
         )
         return store(reader, target, models, promote) if stored else reader
     if format is not None:
         raise BadValueError("format is for a reader; add --recipe numbers")
-    datasets = as_datasets(data, labels, "train", split, plan.image.size)
+    datasets = as_datasets(data, labels, "train", split, plan.image.size, limit)
     plan = plan._replace(image=sized(plan.image, datasets[0]))
     examples = gather_examples(plan.image, datasets, per_class, skip_unreadable=skip_unreadable)
     if len(examples.classes) < 2:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from eigendigits.arrays import Bools
 from eigendigits.datasets import Dataset
 from eigendigits.errors import EigenDigitsWarning
@@ -52,7 +54,7 @@ class ReaderEvaluation(Measured):
 
     @property
     def _rated(self) -> Bools:
-        return self.confidence > 0
+        return np.array([reading.confidence is not None for reading in self.readings])
 
     def _own_figures(self) -> dict[str, Any]:
         return {"character_error_rate": self.character_error_rate}

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from eigendigits.datasets import Dataset, Split
-from eigendigits.datasets.dataset import SplitChoice
+from eigendigits.datasets.splits import SplitChoice
 from eigendigits.datasets.texts import find_texts
 from eigendigits.errors import EigenDigitsWarning, RecipeError
 from eigendigits.intake.preprocess import ImageSettings
@@ -53,6 +53,7 @@ def train_reader(
     labels: Any,
     format: str | None,
     split: Split | None,
+    limit: int | None,
     per_class: int | None,
     seed: int,
     skip_unreadable: bool,
@@ -72,9 +73,11 @@ def train_reader(
             s for s in given if isinstance(s, str | PathLike) and find_texts(local_path(s), choice)
         ]
         characters = [source for source in given if source not in numbers]
-    labelled = read_labelled(numbers, labels, format, "train", split) if len(numbers) else None
+    labelled = (
+        read_labelled(numbers, labels, format, "train", split, limit) if len(numbers) else None
+    )
     if characters or not labelled:
-        datasets = as_datasets(characters, None, "train", split, _CHARACTER_IMAGES.size)
+        datasets = as_datasets(characters, None, "train", split, _CHARACTER_IMAGES.size, limit)
         with one_blas_thread():
             reader = _fit(recipe, datasets, per_class, seed, skip_unreadable, checkpoints)
     else:

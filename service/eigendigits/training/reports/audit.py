@@ -40,7 +40,7 @@ def _suspects(audit: Audit) -> Html:
             tag("b", suspect.item.label),
             ", looks like ",
             tag("b", suspect.suggested),
-            tag("small", f"{suspect.confidence:.0%} sure"),
+            tag("small", f"{int(100 * suspect.confidence)}% sure"),
         )
         for suspect in audit.suspects
     ]

@@ -12,7 +12,8 @@ from PIL import Image
 
 from eigendigits.arrays import Bools, Pixels
 from eigendigits.data_urls import data_url
-from eigendigits.datasets.dataset import SPLITS, Dataset
+from eigendigits.datasets.dataset import Dataset
+from eigendigits.datasets.splits import KEYWORDS
 from eigendigits.errors import require_extra
 from eigendigits.numerics.threads import spans
 from eigendigits.outputs import write_output
@@ -66,7 +67,9 @@ def caveat(text: str) -> Html:
 def data_name(dataset: Dataset) -> str:
     """A page gets passed around, and need not say where on its maker's disk the data lies."""
     path = Path(os.path.abspath(dataset.origin))  # noqa: PTH100
-    return f"{path.parent.name}/{path.name}" if path.name.lower() in SPLITS else path.name
+    if path.name == dataset.split or path.name.lower() in KEYWORDS:
+        return f"{path.parent.name}/{path.name}"
+    return f"{path.name} ({dataset.split} split)" if dataset.split else path.name
 
 
 def file_names(dataset: Dataset) -> list[str]:

@@ -48,6 +48,7 @@ def tune(
     jobs: int | None = None,
     scheduler: str | None = None,
     per_class: int | None = None,
+    limit: int | None = None,
     split: Split | None = None,
     seed: int = 0,
     fresh: bool = False,
@@ -59,7 +60,7 @@ def tune(
     registry = Registry(models)
     registry.check_writable()
     with workers(jobs, scheduler) as run:
-        search.load(data, split, per_class, registry.root / ".tuning", skip_unreadable)
+        search.load(data, split, limit, per_class, registry.root / ".tuning", skip_unreadable)
         resumed = 0 if fresh else search.resume()
         search.finish(run)
     ranking = sorted(search.results(), key=lambda result: (result.error_rate, result.bytes))
@@ -86,6 +87,7 @@ class _Search:
         self,
         data: Path,
         split: Split | None,
+        limit: int | None,
         per_class: int | None,
         journals: Path,
         skip_unreadable: bool,
@@ -95,7 +97,7 @@ class _Search:
         faults = {}
         for image in dict.fromkeys(recipe.image for recipe in self.recipes.values()):
             try:
-                dataset = read_dataset(data, "train", split, image.size)
+                dataset = read_dataset(data, "train", split, image.size, limit)
                 examples = gather_examples(
                     sized(image, dataset), [dataset], per_class, skip_unreadable=skip_unreadable
                 )

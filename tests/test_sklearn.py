@@ -19,6 +19,7 @@ import eigendigits
 from eigendigits.model.recipe import read_recipe
 from eigendigits.sklearn import EigenDigitsClassifier
 from tests.support.dataset_files import write_folders
+from tests.support.servers import picture_file
 
 ANY_SIZE = {"image": {"intake": "plain"}, "classifier": {"name": "knn"}}
 
@@ -48,6 +49,17 @@ def test_it_answers_as_the_model_that_train_makes(small, rows):
     assert (shares.max(axis=1) <= answers.confidence + 0.1).all()
     np.testing.assert_array_equal(estimator.transform(small.x_test), model.embed(small.x_test))
     assert estimator.predict_proba(np.zeros((1, 784))).tolist() == [[0.1] * 10]
+
+
+@pytest.mark.parametrize("kind", ["images", "files"])
+def test_a_refit_forgets_the_features_of_an_earlier_one(small, rows, kind):
+    frame = pd.DataFrame(rows).add_prefix("pixel")
+    estimator = EigenDigitsClassifier("eigendigits").fit(frame, small.y_train)
+    assert estimator.n_features_in_ == 784
+    images = small.x_train if kind == "images" else [picture_file(x) for x in small.x_train]
+    fresh = EigenDigitsClassifier("eigendigits").fit(images, small.y_train)
+    assert vars(estimator.fit(images, small.y_train)).keys() == vars(fresh).keys()
+    assert not hasattr(estimator, "n_features_in_")
 
 
 @pytest.mark.parametrize(

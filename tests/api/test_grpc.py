@@ -29,9 +29,11 @@ from tests.support.servers import (
     serving,
     wait_until,
 )
+from tests.support.unfinished import send_unfinished
 
 INFER = "/inference.GRPCInferenceService/ModelInfer"
 KEY = {"authorization": "Bearer s3cret"}
+LONGEST = 8 * 2**20
 DIRECT = [("grpc.enable_http_proxy", 0)]
 SERVING, NOT_SERVING = HealthCheckResponse.SERVING, HealthCheckResponse.NOT_SERVING
 
@@ -255,6 +257,38 @@ def test_a_full_queue_refuses_and_a_cancelled_call_leaves_it(server, channel, sm
     wait_until(lambda: server.total("queue_depth", KEY) == 0)
     infer(long_request(small, 300), metadata=KEY.items())
     assert server.total("answers_total", KEY) - before < 10_000
+
+
+@pytest.fixture(scope="module")
+def tight():
+    """Its budget has room for three messages at the limit, and for working on one."""
+    limits = {"MAX_BODY_BYTES": LONGEST, "MEMORY_BUDGET_BYTES": 6 * LONGEST, "STALL_SECONDS": 3}
+    limits = {f"EIGENDIGITS_{name}": value for name, value in limits.items()}
+    with serving_grpc(EIGENDIGITS_API_KEYS="s3cret", **limits) as service:
+        yield service
+
+
+@pytest.mark.parametrize(
+    ("method", "metadata", "codes", "messages"),
+    [
+        (INFER, KEY, {"DEADLINE_EXCEEDED", "UNAVAILABLE"}, 3 + 4),
+        (INFER, {}, {"UNAUTHENTICATED"}, 0),
+        ("/inference.GRPCInferenceService/ServerReady", {}, {"OK"}, 0),
+        ("/grpc.health.v1.Health/Check", {}, {"DEADLINE_EXCEEDED", "UNAVAILABLE"}, 1),
+    ],
+    ids=["with a key", "without one", "a probe", "a health check"],
+)
+def test_few_unfinished_messages_are_taken_in_and_all_are_ended(
+    tight, small, method, metadata, codes, messages
+):
+    server, address = tight
+    ended, taken = send_unfinished(address, method, 40, LONGEST, metadata)
+    assert set(ended) == codes
+    assert taken < (messages + 1) * LONGEST
+    with triton.InferenceServerClient(address) as peer:
+        whole = np.resize(small.x_test, (10_000, 28, 28))
+        assert len(peer.infer("digits", tensor(whole), headers=KEY).as_numpy("label")) == 10_000
+    assert not server.events("failure")
 
 
 def test_a_promotion_is_followed(peer, models, small):

@@ -55,7 +55,8 @@ def models(tmp_path_factory, small):
 
 @pytest.fixture(scope="module")
 def server(browser, models):
-    with serving(models, EIGENDIGITS_MAX_BODY_BYTES=1_000_000) as running:
+    settings = {"EIGENDIGITS_MAX_BODY_BYTES": 1_000_000, "EIGENDIGITS_NEIGHBOR_PICTURES": "all"}
+    with serving(models, **settings) as running:
         yield running
 
 

@@ -282,11 +282,10 @@ def test_an_install_with_no_folder_for_kernels_is_told_what_to_set():
     assert "set NUMBA_CACHE_DIR" in line
 
 
-def test_readiness_waits_only_for_the_kernels_that_classify_and_the_trainer_is_never_imported():
+def test_a_service_that_is_ready_compiles_nothing_more_and_the_trainer_is_never_imported():
     script = [sys.executable, "-m", "tests.support.every_request"]
     ended = subprocess.run(script, cwd=ROOT, capture_output=True, text=True)
     assert ended.returncode == 0, ended.stderr[-2000:]
     late = json.loads(ended.stdout)
-    assert late["to classify"] == late["once warm"] == []
-    assert late["at first use"]
+    assert late["kernels"] == []
     assert not [name for name in late["modules"] if name.startswith("eigendigits.training")]

@@ -5,6 +5,7 @@ import sys
 import tracemalloc
 import zipfile
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -83,8 +84,17 @@ def as_shards(folder, files, out):
     return out / "hub"
 
 
+def as_parquet_of_paths(folder, files, out):
+    shutil.copytree(folder, out / "hub/images")
+    images = [{"bytes": None, "path": f"images/{file.parent.name}/{file.name}"} for file in files]
+    (out / "hub/data").mkdir()
+    table = pyarrow.table({"image": images, "label": labels_of(files)})
+    pyarrow.parquet.write_table(table, out / "hub/data/train-00000-of-00001.parquet")
+    return out / "hub"
+
+
 FORMS = [as_zip, as_zip_with_its_folder, as_listing, as_flat_folder, as_zipped_flat_folder]
-FORMS += [as_parquet, as_shards]
+FORMS += [as_parquet, as_shards, as_parquet_of_paths]
 
 
 @pytest.mark.parametrize("make", FORMS)
@@ -117,8 +127,9 @@ def test_a_picture_keeps_the_index_of_its_row(folder, files, tmp_path, make):
     [pd.Series, np.array, lambda p: pd.Series(map(Path, p), range(9, 69)), pd.Categorical],
     ids=["strings", "numpy", "paths", "categories"],
 )
-def test_python_takes_a_column_of_paths(bundled, files, column):
+def test_python_takes_a_column_of_paths(bundled, reader, files, column):
     paths = [str(file) for file in files]
+    assert reader.read(column(paths)) == reader.read(paths)
     assert list(bundled.classify(column(paths))) == list(bundled.classify(paths))
     assert digest(column(paths), pd.Series(labels_of(files))) == digest(paths, labels_of(files))
 
@@ -163,6 +174,28 @@ def test_a_zip_may_hold_both_splits(files, tmp_path):
     assert [read_dataset(data, split).labels.item() for split in ("train", "test")] == ["1", "2"]
 
 
+@pytest.mark.parametrize("above", ["export/", "export/scans/", "a/b/c/"])
+def test_a_listing_is_used_however_deep_it_lies_in_a_zip(files, tmp_path, above):
+    members = dict.fromkeys([f"{above}1.png", f"{above}images/2.png"], files[0].read_bytes())
+    members[f"{above}labels.csv"] = "file,label\n1.png,7\nimages/2.png,3\n"
+    dataset = read_dataset(zipped(tmp_path / "d.zip", members), "test")
+    assert sorted(dataset.known_labels()) == ["3", "7"]
+
+
+@pytest.mark.parametrize(
+    ("form", "encoding"), [("NFC", "cp850"), ("NFD", "utf-8")], ids=["Windows", "macOS"]
+)
+def test_a_zips_names_may_have_accents(files, tmp_path, form, encoding):
+    """Neither system sets the flag for UTF-8, which Python's writer would."""
+    name, picture = "Zoë/São Tomé.png", files[0].read_bytes()
+    stored = normalize(form, name).encode(encoding)
+    members = {"x" * len(stored): picture, "labels.csv": f"file,label\n{name},7\n"}
+    data = zipped(tmp_path / "d.zip", members)
+    data.write_bytes(data.read_bytes().replace(b"x" * len(stored), stored))
+    dataset = read_dataset(data, "test")
+    assert (list(dataset.pictures), dataset.labels.tolist()) == ([picture], ["7"])
+
+
 def test_a_huge_or_damaged_member_is_named_and_can_be_skipped(files, tmp_path, monkeypatch):
     monkeypatch.setattr(zips, "LARGEST_MEMBER", 5000)
     members = {"0/a.png": files[0].read_bytes(), "0/b.png": bytes(5001), "1/c.png": b"intact"}
@@ -203,6 +236,26 @@ def test_parquet_of_another_layout_is_refused_with_the_cause(tmp_path, columns, 
     pyarrow.parquet.write_table(pyarrow.table(columns), tmp_path / "d.parquet")
     with pytest.raises(DatasetError, match=cause):
         read_dataset(tmp_path / "d.parquet", "test")
+
+
+@pytest.mark.parametrize("cell", [str, lambda path: {"bytes": None, "path": path}])
+def test_parquet_leads_only_to_files_under_its_own_folder(files, tmp_path, cell):
+    (data := tmp_path / "data").mkdir()
+    inside, outside = (shutil.copy(files[0], place / "7.png") for place in (data, tmp_path))
+    (data / "link.png").symlink_to(outside)
+    paths = ["7.png", str(inside), "../7.png", str(outside), "link.png", "absent.png"]
+    table = pyarrow.table({"image": [*map(cell, paths)], "label": range(6)})
+    pyarrow.parquet.write_table(table, data / "d.parquet")
+    pictures = list(read_dataset(data / "d.parquet", "test").pictures)
+    assert pictures[:2] == [inside] * 2
+    assert all(f"no file under {data}" in str(refusal) for refusal in pictures[2:])
+
+
+def test_minus_one_in_parquet_is_no_class(files, tmp_path):
+    secret = write_parquet(tmp_path / "secret.parquet", files[:3], [-1] * 3)
+    assert read_dataset(secret, "test").labels is None
+    with pytest.raises(DatasetError, match=r"\[1\] has no label"):
+        read_dataset(write_parquet(tmp_path / "d.parquet", files[:3], [0, -1, 2]), "test")
 
 
 def test_a_missing_pyarrow_names_the_extra(folder, files, tmp_path, monkeypatch):

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tomllib
 from zipfile import ZipFile
 
 import httpx
@@ -23,6 +24,14 @@ def test_the_wheel_holds_the_bundled_models_and_no_other(tmp_path):
         manifests = [wheel.read(name) for name in wheel.namelist() if "manifest.json" in name]
     bundled = [ROOT / "models" / name / "1" / "manifest.json" for name in ("digits", "numbers")]
     assert manifests == [manifest.read_bytes() for manifest in bundled]
+
+
+def test_the_check_of_a_fresh_install_has_every_extra_that_is_for_users():
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"][
+        "optional-dependencies"
+    ]
+    wanted = ",".join(sorted(set(extras) - {"test", "lint", "bench"}))
+    assert f"[{wanted}]" in (ROOT / ".ci" / "check-wheel").read_text()
 
 
 def test_a_copy_installed_from_git_classifies_a_digit(tmp_path, monkeypatch):

@@ -130,6 +130,41 @@ def test_members_without_a_number_are_named_and_never_taken_for_the_header(openi
     assert (roster.columns[0], list(roster.members), len(warned)) == ("name", ["2047"], 2)
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize("prices", [["1,5", "2,75"], ["1,5", "2", "-0,25"], ["1,250", "12,000"]])
+def test_one_column_under_a_heading_keeps_its_decimal_commas(prices, end):
+    assert list(roster_of(end.join(["price", *prices, ""])).members) == prices
+
+
+@pytest.mark.parametrize("delimiter", ";\t")
+def test_commas_in_a_quoted_cell_of_several_lines_divide_nothing(delimiter):
+    address = "Li, Jo\nFlat 1, Elm Road\nLeeds, Yorkshire\nEngland, UK"
+    roster = roster_of(f'id{delimiter}address\n2047{delimiter}"{address}"\n')
+    assert (roster.columns, roster.members["2047"].cells) == (["address"], [address])
+
+
+@pytest.mark.parametrize("options", [("--boxes", 4), ("--boxes", 4, "--format", 9999)])
+@pytest.mark.parametrize("spelling", ["{}", "{}.0", '"{},00"'])
+def test_a_roster_that_a_spreadsheet_took_for_numbers_still_matches(options, spelling):
+    numbers = [spelling.format(number) for number in (2047, 357)]
+    Path("roster.csv").write_text("id,name\n{},Li\n{},Al\n".format(*numbers))
+    results = cli("read", "exams.pdf", "--candidates", "roster.csv", *options, "--json").json
+    assert [(r["text"], r["roster"]["name"]) for r in results["results"][:2]] == [
+        ("2047", "Li"),
+        ("0357", "Al"),
+    ]
+
+
+@given(st.lists(st.integers(0, 10**8 - 1), min_size=1, unique=True), st.sampled_from([int, float]))
+def test_a_mask_of_digits_restores_the_zeros_that_a_spreadsheet_dropped(numbers, kind):
+    roster = roster_of("id\n" + "\n".join(str(kind(n)) for n in numbers), format="99999999")
+    assert list(roster.members) == [f"{number:08}" for number in numbers]
+
+
+def test_a_whole_number_among_decimals_keeps_its_decimals():
+    assert list(roster_of("mass\n1.5\n2.0\n").members) == ["1.5", "2.0"]
+
+
 def test_a_mask_supplies_the_marks_of_a_rosters_numbers():
     Path("roster.csv").write_text("id,name\n20-47,Li\n73-52,Al\n")
     [result] = cli("read", *EXAMS, "--format", "99-99", "--every", 9, "--json").json["results"]
@@ -148,7 +183,8 @@ def test_boxes_or_a_name_choose_between_columns_of_numbers():
         ("", "is empty"),
         ("name\nLi\n", "no column of numbers"),
         ("id,name\n2047,Li\n2047,Al\n", "2047 on lines 2 and 3"),
-        ("id,name\n2047,Li\n2.05E+07,Al\n", "line 3: '2.05E"),
+        ("id,name\n2047,Li\n2.05E+07,Al\n", "line 3: '2.05E.07' has lost its digits"),
+        ("id;name\n1,23457E+11;Al\n", "line 2: '1,23457E.11' has lost its digits"),
         ("id\n2047\n73520\n", "line 3: '73520' is too long for 4 boxes"),
         ("id\n2.047\n", "line 2: '2.047' has marks .* or give --format 9.999"),
         ("12,5\n13,5\n", "add a header row"),

@@ -11,25 +11,14 @@ from PIL import Image
 
 from eigendigits.errors import BadValueError, LimitError, UnparsableError
 from eigendigits.intake import pages
-from tests.support import forms
+from tests.support import forms, lines, pdfs
 from tests.support.pictures import encode
 from tests.support.servers import InProcess
 
 NUMBERS = ["2047", "3857", "7352", "4420", "5273"]
 SLIPS = [forms.boxed(number) for number in NUMBERS]
 PDF = forms.document(SLIPS)
-
-
-def plain_pdf(*kids, trailer=""):
-    """A PDF without a table of its objects, which PDFium rebuilds. A kid of None is missing."""
-    references = " ".join(f"{n + 3} 0 R" for n in range(len(kids)))
-    objects = [
-        "<</Type/Catalog/Pages 2 0 R>>",
-        f"<</Type/Pages/Count {len(kids)}/Kids[{references}]>>",
-    ]
-    objects += [kid and f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 {kid} {kid}]>>" for kid in kids]
-    body = "".join(f"{n} 0 obj\n{text}\nendobj\n" for n, text in enumerate(objects, 1) if text)
-    return f"%PDF-1.4\n{body}trailer\n<</Root 1 0 R{trailer}>>\n%%EOF\n".encode()
+LOCK = f"/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<{'ab' * 32}>/U<{'ab' * 32}>>>/ID[<00><00>]"
 
 
 @pytest.fixture
@@ -59,9 +48,9 @@ def test_many_threads_may_render_at_once(reader):
 
 
 def test_a_bad_page_does_not_lose_the_others(reader):
-    readings = reader.read(plain_pdf(100, 14400, None, 100), errors="inline")
-    assert [reading.status for reading in readings] == ["blank", "error", "error", "blank"]
-    assert str(readings[2].error) == "page 3 of image is damaged or missing"
+    readings = reader.read(pdfs.blank_pages(100, 14400, None, 100), errors="inline")
+    assert [reading.status for reading in readings] == ["blank", "blank", "error", "blank"]
+    assert str(readings[2].error) == "page 3 of the document is damaged or missing"
 
 
 def test_a_tiff_that_is_cut_short_keeps_its_whole_pages(reader):
@@ -72,12 +61,75 @@ def test_a_tiff_that_is_cut_short_keeps_its_whole_pages(reader):
 
 
 def test_an_encrypted_pdf_and_a_damaged_one_are_named(reader):
-    key = f"<{'ab' * 32}>"
-    lock = f"/Encrypt<</Filter/Standard/V 1/R 2/P -4/O{key}/U{key}>>/ID[<00><00>]"
     with pytest.raises(BadValueError, match="encrypted PDF; save a copy without the password"):
-        reader.read(plain_pdf(100, trailer=lock))
+        reader.read(pdfs.blank_pages(100, trailer=LOCK))
     with pytest.raises(UnparsableError, match="cut short or damaged"):
         reader.read(PDF[:300])
+
+
+def test_a_pdf_with_no_pages_is_told_so_whatever_was_opened_before(reader):
+    files = [pdfs.blank_pages(100, trailer=LOCK), pdfs.blank_pages(), PDF[:300], pdfs.blank_pages()]
+    errors = [str(reading.error) for reading in reader.read(files, errors="inline")]
+    assert errors[1::2] == [f"the document at index {n} is a PDF with no pages" for n in (1, 3)]
+    reply = InProcess().post("/read", content=files[1])
+    assert (reply.status_code, reply.json()["detail"]) == (
+        422,
+        "the document is a PDF with no pages",
+    )
+
+
+VALUE = "/FT/Tx/T(amount)/V(40721)/DA(/Helv 24 Tf 0 g)"
+FONT = "/Resources<</Font<</Helv<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
+DRAWN = pdfs.stream("BT /Helv 24 Tf 4 10 Td (40721) Tj ET", f"/Subtype/Form/BBox[0 0 120 40]{FONT}")
+
+
+@pytest.mark.parametrize(
+    ("widget", "other"),
+    [
+        (f"{VALUE}/AP<</N 5 0 R>>", DRAWN),
+        (VALUE, None),
+        ("/Parent 5 0 R", f"<<{VALUE}/Kids[4 0 R]>>"),
+        ("/AP<</N 5 0 R>>", DRAWN),
+    ],
+    ids=["a whole field", "no appearance", "the value in its parent", "parted from its field"],
+)
+def test_a_form_that_lost_its_acroform_in_a_merge_shows_its_values(reader, widget, other):
+    def read(flags):
+        annotation = f"<</Type/Annot/Subtype/Widget/F {flags}/Rect[90 80 210 120]{widget}>>"
+        return reader.read(pdfs.one_page((300, 200), "/Annots[4 0 R]", annotation, other))[0]
+
+    printed, hidden = 4, 2
+    assert (read(printed).text, read(printed).status) == ("40721", "ok")
+    assert read(hidden).status == "blank"
+
+
+@pytest.mark.parametrize(
+    ("width", "entries"), [(59.5, "/UserUnit 10"), (8, "/UserUnit 72"), (40, "")]
+)
+def test_a_page_that_states_a_small_size_is_read_as_well_as_any(reader, width, entries):
+    sheet = lines.on_page(forms.boxed("20473857"), (1240, 1754), (300, 200))
+    page = pdfs.scan(sheet, (width, width * 1754 / 1240), entries)
+    (reading,) = reader.read(page, boxes=8)
+    assert (reading.text, reading.status) == ("20473857", "ok")
+    assert reading.box[0] / reading.size[0] == pytest.approx(380 / 1240, abs=0.05)
+
+
+def test_a_16_megapixel_photo_saved_as_a_pdf_is_read():
+    photo = lines.on_page(lines.printed("2718", 500), (4624, 3472), (1500, 1200)).convert("RGB")
+    (result,) = InProcess().post("/read", content=encode(photo, "PDF")).json()["results"]
+    assert (result["text"], result["status"]) == ("2718", "ok")
+
+
+@pytest.mark.parametrize("kind", ["PDF", "TIFF"])
+def test_a_black_and_white_scan_at_1200_dpi_is_read(kind):
+    sheet = Image.new("1", (9921, 14031), 1)
+    sheet.paste(lines.printed("2718", 600).convert("1", dither=None), (3000, 2000))
+    if kind == "PDF":
+        file = pdfs.scan(sheet, (595, 842))
+    else:
+        file = encode(sheet, kind, compression="group4", dpi=(1200, 1200))
+    reply = InProcess().post("/read", json={"images": [b64encode(file).decode()]}).json()
+    assert [(result["text"], result["status"]) for result in reply["results"]] == [("2718", "ok")]
 
 
 @settings(max_examples=20)
@@ -94,9 +146,9 @@ def test_damage_anywhere_stays_with_its_file(reader, kind, share, junk):
 @pytest.mark.usefixtures("no_rendering")
 def test_limits_hold_before_anything_is_rendered(reader):
     with pytest.raises(LimitError, match="5,001 pages"):
-        reader.read(plain_pdf(*[10] * 5001))
-    with pytest.raises(LimitError, match="pixels; the limit"):
-        reader.read(plain_pdf(14400))
+        reader.read(pdfs.blank_pages(*[10] * 5001))
+    with pytest.raises(LimitError, match=r"a picture of 30000×30000 pixels.*lower resolution"):
+        reader.read(pdfs.scan(SLIPS[0], (595, 842), declared=(30_000, 30_000)))
     with pytest.raises(LimitError, match="a picture of 520×260"):
         pages.list_pages(encode(SLIPS[0], "PDF", resolution=1500))[0].open(10_000)
     for limit in {"max_batch": 4}, {"max_image_pixels": 10**5}, {"max_request_pixels": 5 * 10**5}:

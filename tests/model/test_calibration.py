@@ -1,6 +1,7 @@
 """Confidence means what it says, and `ok` can be relied on."""
 
 from dataclasses import replace
+from decimal import ROUND_DOWN, Decimal
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +11,13 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 import eigendigits
-from eigendigits.model.calibration import Calibration, Evidence
+from eigendigits.model.calibration import Calibration, Evidence, reported
 from eigendigits.model.recipe import read_recipe
 from eigendigits.training.scores import calibration_error, error_against_coverage
 from tests.support import samples
 from tests.support.data import need, read_idx_folder
 
+MOST = Decimal("0.9999")
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 
 
@@ -111,3 +113,9 @@ def test_calibration_error_and_coverage_of_a_worked_example():
         1,
         0,
     ]
+
+
+@given(st.floats(0, 1) | st.integers(0, 10_000).map(lambda n: n / 10_000))
+def test_a_confidence_is_rounded_down_to_four_decimals_and_is_never_1(confidence):
+    expected = min(Decimal(f"{confidence:.10f}").quantize(Decimal("0.0001"), ROUND_DOWN), MOST)
+    assert Decimal(repr(reported(confidence))) == expected

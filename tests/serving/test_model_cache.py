@@ -101,6 +101,13 @@ def test_a_damaged_version_is_logged_once_while_the_old_one_serves(store, batch,
     assert version(client, batch) == 2
 
 
+def test_a_service_whose_reader_is_damaged_does_not_start(store, reader):
+    store.promote("numbers", store.store(reader, "numbers").version)
+    damage(store.root / "numbers" / "2")
+    with pytest.raises(eigendigits.EigenDigitsError, match="damaged"):
+        InProcess(models=store.root)
+
+
 def test_only_the_default_model_must_load_at_the_start(store, batch):
     damage(store.root / "mine" / "1")
     client = InProcess(models=store.root)
@@ -112,15 +119,18 @@ def test_only_the_default_model_must_load_at_the_start(store, batch):
 def test_other_models_are_loaded_and_warmed_after_the_start_or_at_first_use(store, batch):
     client = InProcess(models=store.root)
     default = asyncio.run(client.app.engine.models.get("digits", None))
-    assert (default.can_classify, default.is_warm) == (True, False)
+    assert default.is_warm
+    assert asyncio.run(client.app.engine.models.get("numbers", None)).is_warm
     listed = client.get("/models").json()["models"]
     assert [model["name"] for model in listed] == ["digits", "mine", "numbers"]
     other = asyncio.run(client.app.engine.models.get("mine", None))
-    assert not other.can_classify
+    assert not other.is_warm
     assert version(client, batch) == 1
     assert other.is_warm
-    client.app.engine.models.warm()
-    assert default.is_warm
+    models = InProcess(models=store.root).app.engine.models
+    models.refresh()
+    models.warm()
+    assert asyncio.run(models.get("mine", None)).is_warm
 
 
 def test_a_pinned_default_does_not_follow_promotions(store, batch):

@@ -8,7 +8,8 @@ import numpy as np
 from numba.core.dispatcher import Dispatcher
 from PIL import Image, ImageDraw
 
-from tests.support.data import FIXTURES
+from tests.support import forms
+from tests.support.data import FIXTURES, ROOT
 from tests.support.servers import InProcess, npy_file, picture_file
 
 
@@ -45,9 +46,6 @@ digits = np.load(FIXTURES / "mnist.npz")["x_test"][:130]
 for body in bodies(digits):
     client.post("/classify", content=body).raise_for_status()
 client.post("/classify?top=2&seen=true&labels=1,7", content=npy_file(digits)).raise_for_status()
-to_classify = compiled() - at_the_start
-client.post("/embed", content=npy_file(digits[0])).raise_for_status()
-when_warm = compiled()
 for url in (
     "/classify?top=2&neighbors=1&seen=true&labels=1,7",
     "/classify?neighbors=9&normalize=always",
@@ -60,11 +58,16 @@ for url in (
         client.post(url, content=body).raise_for_status()
 for weights in ([1], [[1, 2], [3, 4]]):
     client.post("/reconstruct", json={"weights": weights}).raise_for_status()
+for page in pages(digits[0]):
+    client.post("/read?format=number&top=2", content=picture_file(page)).raise_for_status()
+for options, file in {
+    "candidates=1&candidates=2": (ROOT / "docs/number.png").read_bytes(),
+    "boxes=8&preview=true": (ROOT / "docs/samples/exams.pdf").read_bytes(),
+    "grid=auto": (ROOT / "docs/samples/table.jpg").read_bytes(),
+    "grid=9x9&format=9": (ROOT / "docs/samples/sudoku.jpg").read_bytes(),
+    "boxes=2&region=0,0,1,0.9": forms.document([forms.boxed("42", "comb")] * 2, "TIFF"),
+}.items():
+    client.post(f"/read?{options}", content=file).raise_for_status()
 client.get("/openapi.json").raise_for_status()
-late = {
-    "to classify": to_classify,
-    "at first use": when_warm - at_the_start,
-    "once warm": compiled() - when_warm,
-    "modules": set(sys.modules),
-}
+late = {"kernels": compiled() - at_the_start, "modules": set(sys.modules)}
 print(json.dumps(late, default=sorted))

@@ -1,7 +1,7 @@
 """Measures the service's memory and its conduct under strain, for docs/operations.md. Linux only.
 
     python -m benchmarks.endurance                    # all of it
-    python -m benchmarks.endurance overload heaviest  # or any of: warm, promotions, million
+    python -m benchmarks.endurance overload heaviest  # or: warm, promotions, unfinished, million
 
 Each part starts its own server on loopback, with default limits, and keys, metrics and logs on.
 """
@@ -27,7 +27,8 @@ from PIL import Image
 import eigendigits
 from eigendigits.model.registry import Registry
 from tests.support.data import FIXTURES
-from tests.support.servers import base64_png, npy_file, picture_file, serving
+from tests.support.servers import base64_png, free_port, npy_file, picture_file, serving
+from tests.support.unfinished import send_unfinished
 
 KEY = "endurance"
 MNIST = dict(np.load(FIXTURES / "mnist.npz"))
@@ -105,8 +106,8 @@ def megabytes(server, field="VmRSS"):
     return max(round(int(re.search(rf"{field}:\s*(\d+)", x)[1]) * 1024 / 1e6) for x in reports)
 
 
-def started(models=None, workers=1):
-    return serving(models, workers, EIGENDIGITS_API_KEYS=KEY)
+def started(models=None, workers=1, options=()):
+    return serving(models, workers, options, EIGENDIGITS_API_KEYS=KEY)
 
 
 def heading(*columns):
@@ -244,6 +245,23 @@ async def heaviest():
             row(title, tally(statuses), wait, megabytes(server, "VmHWM"), megabytes(server))
 
 
+async def unfinished(count=100, length=2**26):
+    """gRPC messages at the limit, all at once, of which the last byte is never sent."""
+    infer, port = "/inference.GRPCInferenceService/ModelInfer", free_port()
+    calls = {
+        "with a key": (infer, {"authorization": f"Bearer {KEY}"}),
+        "without one": (infer, {}),
+        "as health checks": ("/grpc.health.v1.Health/Check", {}),
+    }
+    heading(f"{count} unfinished messages", "codes", "MB before", "peak MB", "MB after")
+    for title, (method, metadata) in calls.items():
+        with started(options=["--grpc-port", port]) as server:
+            before = megabytes(server)
+            codes, _ = send_unfinished(f"127.0.0.1:{port}", method, count, length, metadata)
+            assert await send(server, [SMALL]) == {200: 1}
+            row(title, tally(codes), before, megabytes(server, "VmHWM"), megabytes(server))
+
+
 def mixture(digit, n):
     """Return requests of every kind, sound and not, each with its weight."""
     rows, png, few = digit.tolist(), picture_file(digit), DIGITS[n : n + 8]
@@ -285,7 +303,8 @@ async def million():
 
 
 def main():
-    parts = {part.__name__: part for part in (warm, promotions, overload, heaviest, million)}
+    every_part = warm, promotions, overload, heaviest, unfinished, million
+    parts = {part.__name__: part for part in every_part}
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("parts", nargs="*", default=parts)
     for name in parser.parse_args().parts:

@@ -10,10 +10,12 @@ from pathlib import Path
 
 import httpx
 import pytest
+from typer.main import get_command
 
 from eigendigits.api import ServiceSettings
 from eigendigits.api.http.errors import STATUS
 from eigendigits.classifiers import CLASSIFIERS
+from eigendigits.cli import app
 from eigendigits.model.recipe import read_recipe
 from eigendigits.steps import STEPS
 from tests.support import lines
@@ -22,13 +24,15 @@ from tests.support.dataset_files import write_folders, write_idx
 from tests.support.programs import program
 from tests.support.servers import picture_file, serving
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"(?:this as `(\S+)`:\n\n)?```(sh|python|toml|csv|json)\n(.*?)```", re.DOTALL)
 # These need a network, a container engine or the full data, or do not end. Other tests cover ours.
 NOT_RUN = re.compile(
     r"^(docker|kubectl|prometheus|dask|pip|make|python -m benchmarks)"
     r"|eigendigits (serve|fetch|reproduce)|--scheduler"
 )
+FLAG = re.compile(r"(?<![\w-])--[a-z][a-z-]*")
+OTHER_PROGRAMS = re.compile(r"^(curl|docker|kubectl|prometheus|dask|--build-arg|ARGS=)")
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -113,3 +117,58 @@ def test_every_setting_error_and_method_is_described():
     for page, words in wanted.items():
         text = (ROOT / "docs" / page).read_text()
         assert [word for word in words if f"`{word}`" not in text] == []
+
+
+def flags_by_command():
+    root = get_command(app)
+    commands = {"": root, **root.commands}
+    commands |= {f"models {name}": each for name, each in root.commands["models"].commands.items()}
+    return {
+        name: {"--help", *(flag for option in command.params for flag in option.opts)}
+        for name, command in commands.items()
+    }
+
+
+def named_flags(text, commands):
+    """Yield each flag with the command that it is named for, or None if the text does not say."""
+    longest_first = "|".join(sorted(filter(None, commands), key=len, reverse=True))
+    command = re.compile(rf"(?:^|eigendigits |trainer )({longest_first})(?: |$)")
+    lines = [line for block in BLOCK.findall(text) for line in block[2].split("\n")]
+    for code in lines + re.findall("`([^`]+)`", BLOCK.sub("", text)):
+        if found := command.search(code):
+            yield from ((flag, found[1]) for flag in FLAG.findall(code, found.end()))
+        elif not OTHER_PROGRAMS.match(code):
+            yield from ((flag, None) for flag in FLAG.findall(code))
+    # A table's row may pair a command with its flags, or a flag with its commands.
+    for first, second in re.findall(r"^\| `([^|]*)` \|([^|]*)", text, re.MULTILINE):
+        if found := command.match(first):
+            yield from ((flag, found[1]) for flag in FLAG.findall(second))
+        elif found := FLAG.match(first):
+            names = re.findall("`([^`]+)`", second)
+            yield from ((found[0], name) for name in names if name in commands)
+
+
+def missing_flags(text):
+    flags = flags_by_command()
+    named = named_flags(text.replace("\\\n", ""), flags)
+    known = {**flags, None: set().union(*flags.values())}
+    return {(flag, command) for flag, command in named if flag not in known[command]}
+
+
+@every_page
+def test_every_flag_that_is_named_exists(page):
+    assert missing_flags(page.read_text()) == set()
+
+
+@pytest.mark.parametrize(
+    ("text", "missing"),
+    [
+        ("Add `--colour red`.", ("--colour", None)),
+        ("Run `models list --limit 3`.", ("--limit", "models list")),
+        ("```sh\neigendigits serve --port 1 \\\n  --limit 3\n```", ("--limit", "serve")),
+        ("| `serve` | takes `--port` and `--limit` |", ("--limit", "serve")),
+        ("| `--limit N` | `train`, `serve` | takes N |", ("--limit", "serve")),
+    ],
+)
+def test_a_flag_that_its_command_lacks_is_noticed(text, missing):
+    assert missing_flags(text) == {missing}

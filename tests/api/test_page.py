@@ -316,6 +316,7 @@ def test_other_models_keep_their_size_and_their_labels(browser, server, small, m
         expect(page.locator("#neighbors bdi").first).to_have_text(MARKUP)
         expect(page.locator("#reading :is(img, b)")).to_have_count(0)
         expect(page.locator("#neighbors [style*='data:image/png']")).to_have_count(pictures)
+        expect(page.locator("#neighbors").get_by_text("private")).to_have_count(6 - pictures)
         expect(page.locator("#variance")).not_to_be_empty()
         assert pixels(page, "#rebuilt").shape == (24, 16)
 

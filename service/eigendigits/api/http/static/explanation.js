@@ -52,7 +52,9 @@ function neighbor({ label, distance, index, image } = {}) {
   item.ariaHidden = !label;
   if (!label) return item;
   item.querySelector("bdi").textContent = label;
-  if (image) item.querySelector(".tile").style.backgroundImage = `url("${image}")`;
+  const tile = item.querySelector(".tile");
+  if (image) tile.style.backgroundImage = `url("${image}")`;
+  else tile.textContent = "private";
   const origin = index === null ? "A prototype" : `Training picture ${index}`;
   item.title = `${label}\n${origin}, at distance ${distance.toPrecision(3)}`;
   return item;

@@ -1,5 +1,6 @@
 """Pixels that are not square, as a fax's, and pages that are stored on their side."""
 
+from base64 import b64decode
 from io import BytesIO
 
 import numpy as np
@@ -47,6 +48,12 @@ def test_a_fax_of_several_pages_has_its_boxes_read(reader):
     readings = reader.read(fax, boxes=8)
     assert [(r.text, r.status, r.size) for r in readings] == [("20473857", "ok", (840, 124))] * 2
     assert readings[0].box == pytest.approx((80, 43, 528, 77), abs=3)
+
+
+def test_the_preview_of_a_fax_has_the_shape_that_its_boxes_refer_to(reader):
+    reading = reader.read(saved(NUMBER, "TIFF"), preview=True)
+    preview = Image.open(BytesIO(b64decode(reading.preview.partition(",")[2])))
+    assert preview.size == reading.size == (600, 192)
 
 
 def test_each_page_has_its_own_resolution(reader):

@@ -4,11 +4,14 @@ import zlib
 
 
 def pdf(*objects, trailer=""):
-    """Number the objects from 1, the catalog. PDFium rebuilds the table of their places."""
-    numbered = (f"{n} 0 obj\n{text}\nendobj\n" for n, text in enumerate(objects, 1) if text)
-    return f"%PDF-1.7\n{''.join(numbered)}trailer\n<</Root 1 0 R{trailer}>>\n%%EOF\n".encode(
-        "latin-1"
-    )
+    """Number the objects from 1, the catalog. One that is None is left out."""
+    text, places = "%PDF-1.7\n", "0000000000 65535 f \n"
+    for n, content in enumerate(objects, 1):
+        places += f"{len(text):010} 00000 n \n" if content else "0000000000 00000 f \n"
+        text += f"{n} 0 obj\n{content}\nendobj\n" if content else ""
+    count = len(objects) + 1
+    end = f"trailer\n<</Size {count}/Root 1 0 R{trailer}>>\nstartxref\n{len(text)}\n%%EOF\n"
+    return f"{text}xref\n0 {count}\n{places}{end}".encode("latin-1")
 
 
 def stream(content, entries=""):

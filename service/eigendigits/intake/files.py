@@ -61,7 +61,7 @@ def open_image(data: bytes, max_pixels: int) -> Image.Image:
             raise LimitError(f"has too many pixels; the limit is {limit:,}") from None
         if kind == "TIFF":
             _seek_only_page(image)
-        check_pixels(counted_pixels(image), max_pixels)
+        check_pixels(image.size, counted_pixels(image), max_pixels)
         if (side := max(image.size)) > _LONGEST_SIDE:
             raise LimitError(f"has a side of {side:,} pixels; the limit is {_LONGEST_SIDE:,}")
     return image
@@ -77,9 +77,11 @@ def counted_pixels(image: Image.Image) -> int:
     return image.width * image.height // (4 if is_fine_scan else 1)
 
 
-def check_pixels(pixels: int, max_pixels: int) -> None:
-    if pixels > max_pixels:
-        raise LimitError(f"has {pixels:,} pixels; the limit is {max_pixels:,}")
+def check_pixels(size: tuple[int, int], counted: int, max_pixels: int) -> None:
+    """Refuse a picture of this size if too many of its pixels count against the limit."""
+    if counted > max_pixels:
+        share = f", which count as {counted:,}" if counted < size[0] * size[1] else ""
+        raise LimitError(f"has {size[0]}×{size[1]} pixels{share}; the limit is {max_pixels:,}")
 
 
 def decode_image(

@@ -41,7 +41,7 @@ class Page:
     is_pdf: bool
 
     def open(self, max_pixels: int) -> Image.Image:
-        check_pixels(self.pixels, max_pixels)
+        check_pixels(self.size, self.pixels, max_pixels)
         if self.is_pdf:
             from eigendigits.intake.pdfs import render
 

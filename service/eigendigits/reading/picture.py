@@ -59,10 +59,10 @@ class Grey(NamedTuple):
         return Grey(self.image.crop((left, top, right, bottom)), self.scale, (left, top))
 
     def preview(self) -> str:
-        """Return a small JPEG, as a data URL."""
-        small = self.image.copy()
-        small.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE))
-        return data_url(small, "JPEG", quality=60)
+        """Return a small JPEG, as a data URL. It has the shape of `size`, so boxes fit on it."""
+        zoom = min(PREVIEW_SIDE / max(self.size), 1)
+        width, height = (max(round(side * zoom), 1) for side in self.size)
+        return data_url(self.image.resize((width, height), reducing_gap=2), "JPEG", quality=60)
 
 
 def load_grey(picture: Picture, max_pixels: int = MAX_PIXELS) -> Grey:

@@ -92,9 +92,12 @@ def _pixels(item: Picture, most: int) -> int | EigenDigitsError:
     try:
         if isinstance(item, bytes):
             return counted_pixels(open_image(item, most))
-        assert isinstance(item, np.ndarray | Page)
-        pixels = item.pixels if isinstance(item, Page) else math.prod(item.shape[:2])
-        check_pixels(pixels, most)
+        if isinstance(item, Page):
+            size, pixels = item.size, item.pixels
+        else:
+            assert isinstance(item, np.ndarray)
+            size, pixels = (item.shape[1], item.shape[0]), math.prod(item.shape[:2])
+        check_pixels(size, pixels, most)
     except EigenDigitsError as error:
         return error.anew()
     return pixels

@@ -4,6 +4,7 @@ from base64 import b64decode, b64encode
 from concurrent.futures import ThreadPoolExecutor
 from io import BytesIO
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -112,6 +113,13 @@ def test_a_page_that_states_a_small_size_is_read_as_well_as_any(reader, width, e
     (reading,) = reader.read(page, boxes=8)
     assert (reading.text, reading.status) == ("20473857", "ok")
     assert reading.box[0] / reading.size[0] == pytest.approx(380 / 1240, abs=0.05)
+
+
+@pytest.mark.parametrize("dpi", [150, 300])
+def test_a_small_scan_is_rendered_with_its_own_pixels(dpi):
+    slip = lines.on_page(lines.printed("2718"), (600, 300), (200, 100))
+    (page,) = pages.list_pages(pdfs.scan(slip, (600 * 72 / dpi, 300 * 72 / dpi)))
+    assert np.array_equal(page.open(10**7), slip)
 
 
 def test_a_16_megapixel_photo_saved_as_a_pdf_is_read():

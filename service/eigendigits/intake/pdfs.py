@@ -49,13 +49,14 @@ def least_pixels(size: tuple[int, int]) -> int:
 def render(file: bytes | Path, index: int, size: tuple[int, int], max_pixels: int) -> Image.Image:
     """Draw a page in grey. A small one is enlarged, as far as `max_pixels` allows."""
     longest, room = max(*size, 1), math.sqrt(max_pixels / max(math.prod(size), 1))
-    zoom = min(_LONGEST / longest, max(1, min(_SHORTEST / longest, room)))
     with _opened(file) as document:
         _fill_in_forms(document)
         page = document[index]
         _show_loose_widgets(page)
         for picture in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
             _check_memory(picture, BYTES_PER_PIXEL * max_pixels)
+        enlargement = max(1, min(_SHORTEST / longest, room, _scan_resolution(page) / DPI))
+        zoom = min(_LONGEST / longest, enlargement)
         # In colour, which is faster than in grey.
         bitmap = page.render(DPI * zoom / _POINTS_PER_INCH, limit_image_cache=True)
         with closing(bitmap):
@@ -91,6 +92,17 @@ def _size(document: Any, index: int) -> tuple[int, int] | None:
     except (pdfium.PdfiumError, OverflowError, ValueError):
         return None
     return width, height
+
+
+def _scan_resolution(page: Any) -> float:
+    """Return the dpi of a page that is just one picture. Any other may have detail without end."""
+    if raw.FPDFPage_CountObjects(page) != 1 or raw.FPDFPage_GetAnnotCount(page):
+        return math.inf
+    if (picture := next(page.get_objects())).type != raw.FPDF_PAGEOBJ_IMAGE:
+        return math.inf
+    left, bottom, right, top = picture.get_bounds()
+    points = max(right - left, top - bottom)
+    return _POINTS_PER_INCH * max(picture.get_px_size()) / points if points > 0 else math.inf
 
 
 def _fill_in_forms(document: Any) -> None:

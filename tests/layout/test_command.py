@@ -144,7 +144,7 @@ def test_commas_in_a_quoted_cell_of_several_lines_divide_nothing(delimiter):
 
 
 @pytest.mark.parametrize("options", [("--boxes", 4), ("--boxes", 4, "--format", 9999)])
-@pytest.mark.parametrize("spelling", ["{}", "{}.0", '"{},00"'])
+@pytest.mark.parametrize("spelling", ["{}", "{}.0", '"{},00"', "{:E}"])
 def test_a_roster_that_a_spreadsheet_took_for_numbers_still_matches(options, spelling):
     numbers = [spelling.format(number) for number in (2047, 357)]
     Path("roster.csv").write_text("id,name\n{},Li\n{},Al\n".format(*numbers))
@@ -188,6 +188,8 @@ def test_boxes_or_a_name_choose_between_columns_of_numbers():
         ("id\n2047\n73520\n", "line 3: '73520' is too long for 4 boxes"),
         ("id\n2.047\n", "line 2: '2.047' has marks .* or give --format 9.999"),
         ("12,5\n13,5\n", "add a header row"),
+        ("price\n1,5\nabout 2,75\n3,25\n", "in quotes if it has a comma"),
+        ("id\n1.2345678901234568e+16\n", "has lost its digits"),
     ],
 )
 def test_a_faulty_roster_is_explained(text, words):

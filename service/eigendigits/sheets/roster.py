@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Sequence
+from decimal import Decimal
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -15,7 +16,8 @@ from eigendigits.reading.grammar import MAX_CANDIDATES, as_read, check_text
 _Row: TypeAlias = tuple[int, list[str]]
 
 _WHOLE = re.compile(r"([0-9]+)[.,]00?")  # a whole number, saved from a column of floats
-_EXPONENT = re.compile(r"[0-9]([.,][0-9]+)?[eE][-+]?[0-9]+")
+_EXPONENT = re.compile(r"[0-9]([.,][0-9]+)?[eE][-+]?[0-9]{1,3}")
+_SPREADSHEET_DIGITS = 15  # the most that a spreadsheet keeps of a number
 
 
 class Member(NamedTuple):
@@ -43,10 +45,11 @@ def read_roster(
         raise DatasetError(f"{path} has no column of numbers; a reader knows only 0-9 . , - /")
     start = _header_row(rows, first) + 1 if first else 0
     header = rows[start - 1][1] if start else [""] * len(rows[0][1])
-    if not first and len(header) > 1 and all(_is_number(c) for _, cells in rows for c in cells):
+    only_numbers = sum(all(map(_is_number, cells)) for _, cells in rows[first:])
+    if len(header) > 1 and not any(header[1:]) and only_numbers > len(rows[first:]) / 2:
         raise DatasetError(
-            f"{path} has several numbers on a line and no header; add a header row, or give one "
-            "number a line, in quotes if it has a comma"
+            f"{path} has several numbers on a line and no header for each; add a header row, or "
+            "give one number a line, in quotes if it has a comma"
         )
     others = [n for n in range(len(header)) if n != key and any(cells[n] for _, cells in rows)]
 
@@ -135,10 +138,7 @@ def _spellings(
 ) -> list[str]:
     """Return the texts that a cell may stand for: spreadsheets drop leading zeros, and add ".0"."""
     if _EXPONENT.fullmatch(text := as_read(cell)):
-        raise DatasetError(
-            f"{place}: {cell[:50]!r} has lost its digits, which a spreadsheet rounded; format the "
-            "column as text, and save it again from the original"
-        )
+        text = _written_out(text, place)
     # Among 1.5 and 2.5, 2.0 is written so.
     texts = [_whole(text), text] if are_floats or _fault(text, format, boxes) else [text]
     length = len(format) if format and set(format) == {"9"} else boxes or 0
@@ -146,6 +146,17 @@ def _spellings(
     if not (fitting := [each for each in dict.fromkeys(texts) if not _fault(each, format, boxes)]):
         raise DatasetError(f"{place}: {cell[:50]!r} {_fault(texts[0], format, boxes)}")
     return fitting
+
+
+def _written_out(text: str, place: str) -> str:
+    """Return 2.047E+03 as 2047. One with fewer digits, such as 2.05E+03, has been rounded."""
+    number = Decimal(text.replace(",", "."))
+    if number.adjusted() < min(len(number.as_tuple().digits), _SPREADSHEET_DIGITS):
+        return f"{number.normalize():f}"
+    raise DatasetError(
+        f"{place}: {text[:50]!r} has lost its digits, which a spreadsheet rounded; format the "
+        "column as text, and save it again from the original"
+    )
 
 
 def _fault(text: str, format: str | None, boxes: int | None) -> str | None:

@@ -258,6 +258,7 @@ async def unfinished(count=100, length=2**26):
         with started(options=["--grpc-port", port]) as server:
             before = megabytes(server)
             codes, _ = send_unfinished(f"127.0.0.1:{port}", method, count, length, metadata)
+            await asyncio.sleep(2)
             assert await send(server, [SMALL]) == {200: 1}
             row(title, tally(codes), before, megabytes(server, "VmHWM"), megabytes(server))
 

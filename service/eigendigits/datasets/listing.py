@@ -153,9 +153,9 @@ def _finder(folder: Path, tree: Tree | None) -> Callable[[str], Path]:
         given = Path(name.replace("\\", "/"))
         if (file := folder / given) in known or os.path.lexists(file):
             return file
-        parts = _composed(given)
+        parts, whole = _composed(given), _composed(file)
         namesakes = by_name().get("".join(parts[-1:]), [])
-        exact = [f for f in namesakes if _composed(f) == _composed(file)]
+        exact = [f for f in namesakes if _composed(f) == whole]
         found = exact or [f for f in namesakes if _composed(f.absolute())[-len(parts) :] == parts]
         if len(found) > 1:
             raise BadValueError(f"may mean {found[0]} or {found[1]}; give the file's folder too")

@@ -45,8 +45,7 @@ def read_roster(
         raise DatasetError(f"{path} has no column of numbers; a reader knows only 0-9 . , - /")
     start = _header_row(rows, first) + 1 if first else 0
     header = rows[start - 1][1] if start else [""] * len(rows[0][1])
-    only_numbers = sum(all(map(_is_number, cells)) for _, cells in rows[first:])
-    if len(header) > 1 and not any(header[1:]) and only_numbers > len(rows[first:]) / 2:
+    if len(header) > 1 and not any(header[1:]) and _are_mostly_numbers(rows[first:]):
         raise DatasetError(
             f"{path} has several numbers on a line and no header for each; add a header row, or "
             "give one number a line, in quotes if it has a comma"
@@ -127,6 +126,10 @@ def _header_row(rows: Sequence[_Row], first: int) -> int:
 def _is_number(cell: str) -> bool:
     """Say whether it is meant as one: "2.05E+07" is, and "Class of 2026" is not."""
     return sum(map(str.isdigit, cell)) > sum(map(str.isalpha, cell))
+
+
+def _are_mostly_numbers(rows: Sequence[_Row]) -> bool:
+    return sum(all(map(_is_number, cells)) for _, cells in rows) > len(rows) / 2
 
 
 def _whole(text: str) -> str:

@@ -23,10 +23,9 @@ class Embedded(msgspec.Struct, forbid_unknown_fields=True):
         if self.space not in (None, "pixels"):
             raise BadValueError(f"{name} are not pixel weights; embed without the option space")
         try:
-            weights = read_array(self.weights)
+            return read_array(self.weights)
         except BadValueError as error:
             raise error.about(name) from None
-        return weights
 
 
 class _Result(Embedded):

@@ -53,11 +53,8 @@ async def embed(request: Request) -> Reply:
 
 async def reconstruct(request: Request) -> Reply:
     """Rebuild images from their leading components, or from the reply of /embed."""
-    engine, context, task = (
-        request.engine,
-        request.context,
-        read_options(Reconstruct, request.query),
-    )
+    engine, context = request.engine, request.context
+    task = read_options(Reconstruct, request.query)
     # The body may name another model, and then the digest is that one's.
     loaded = await engine.choose_model(context, replace(task, digest=UNSET))
     cost, parse = await _receive(request, loaded)

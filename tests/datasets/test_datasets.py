@@ -166,6 +166,7 @@ def test_a_table_may_have_no_labels(tmp_path, images, rows, head):
         (lambda row: [*row[:5], "", *row[6:]], "empty"),
         (lambda row: ["", *row[1:]], "no label"),
         *((lambda row, cell=cell: [cell, *row[1:]], "missing") for cell in ("NaN", "#N/A", "NULL")),
+        (lambda row: [-1, *row[1:]], "missing"),
     ],
 )
 def test_a_faulty_row_is_named_by_its_line(tmp_path, rows, spoil, cause):

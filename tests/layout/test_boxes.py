@@ -1,6 +1,6 @@
 """Rows of boxes."""
 
-from itertools import combinations, pairwise
+from itertools import chain, combinations, pairwise
 
 import numpy as np
 import pytest
@@ -116,10 +116,12 @@ def test_a_bad_option_is_explained(reader, options, words):
         [{"boxes": 1}, {"boxes": 3}, {"grid": "auto"}, {"region": (0.5, 0.5, 0.51, 0.51)}]
     ),
 )
-def test_any_small_pattern_gets_an_answer(reader, shape, pitch, options):
+def test_no_small_pattern_of_lines_is_an_ok_number(reader, shape, pitch, options):
     picture = np.full(shape, 255, np.uint8)
     picture[::pitch] = picture[:, ::pitch] = 0
-    assert reader.read(picture, **options).status in ("blank", "unfamiliar", "uncertain", "ok")
+    reading = reader.read(picture, **options)
+    for each in chain([reading], *reading.cells or ()):
+        assert not (each.text and each.status == "ok")
 
 
 @given(st.lists(st.integers(12, 30), min_size=2, max_size=4))

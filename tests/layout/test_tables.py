@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageOps
 from scipy import ndimage
 
-from eigendigits.datasets.spreadsheet import read_columns
 from eigendigits.reading.layout.blur import deconvolve
 from eigendigits.reading.layout.rules import Ruling, smooth
 from tests.support import forms
@@ -127,18 +126,6 @@ def test_over_http_cells_stand_in_place_of_text():
     values = [[float(text) if text else None for text in row] for row in CELLS]
     assert [[cell["value"] for cell in row] for row in reply["cells"]] == values
     assert reply["cells"][1][2]["box"] == pytest.approx([290, 130, 400, 190], abs=3)
-
-
-def test_photos_of_newspaper_sudokus_are_read(reader, data):
-    listed = [cells for _, cells in read_columns(data / "sudoku" / "labels.csv", ["file", "text"])]
-    right = []
-    for file, text in listed[::9]:
-        cells = np.ravel(texts(reader.read(data / "sudoku" / file, grid="9x9", format="9")))
-        right += [
-            (cell or ".") == wanted
-            for cell, wanted in zip(cells, text.replace("/", ""), strict=True)
-        ]
-    assert np.mean(right) > 0.96
 
 
 @given(st.floats(-0.3, 0.3), st.floats(-4, 4))

@@ -43,7 +43,7 @@ def show_share(name: str, readings: Sequence[Reading], status: str) -> None:
 
 def real(reader: Reader, data: Path) -> None:
     for name, format in ("amounts/test", "digits"), ("row-numbers", "digits"), ("wild", None):
-        labelled = read_labelled(data / name, None, format, "test")
+        labelled = read_labelled(data / name, None, {"format": format}, "test")
         readings = reader.read(list(labelled.dataset.pictures), format=format)
         show(name, readings, [r.text == t for r, t in zip(readings, labelled.texts, strict=True)])
 

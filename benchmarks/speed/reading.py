@@ -23,7 +23,7 @@ _FOR_TESSERACT = 10  # it gets one picture in so many, since it starts a process
 
 def against_ocr(bench: Bench) -> None:
     heading("Amounts on cheques: file bytes to digits, one at a time, one thread, µs a picture")
-    labelled = read_labelled(data_folder() / "amounts/test", None, "digits", "test")
+    labelled = read_labelled(data_folder() / "amounts/test", None, {"format": "digits"}, "test")
     files = [path.read_bytes() for path in labelled.dataset.pictures]
     reader = eigendigits.load("numbers@1")
     threads = {f"EngineConfig.onnxruntime.{kind}_op_num_threads": 1 for kind in ("intra", "inter")}

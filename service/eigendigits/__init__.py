@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     from eigendigits.model.answers import Answer, Answers, Reconstruction
     from eigendigits.model.fitted import Model
     from eigendigits.model.reader import Reader
-    from eigendigits.model.readings import Reading
     from eigendigits.model.registry import load
+    from eigendigits.reading.results import Reading
     from eigendigits.training.evaluate import evaluate
     from eigendigits.training.teach import teach
     from eigendigits.training.train import train
@@ -36,7 +36,7 @@ _HOMES = {
     "Answers": "model.answers",
     "Model": "model.fitted",
     "Reader": "model.reader",
-    "Reading": "model.readings",
+    "Reading": "reading.results",
     "Reconstruction": "model.answers",
     "evaluate": "training.evaluate",
     "load": "model.registry",

@@ -134,7 +134,7 @@ def test_texts_go_to_the_reader_and_come_back_from_its_folder_as_they_were(clien
     for text, stored in typed.items():
         reply = correct(client, printed(stored), text=text).json()
         assert (reply["text"], reply["model"]["name"]) == (stored, "numbers")
-    data = read_labelled(folder / "numbers", None, None, "train")  # as teach reads it
+    data = read_labelled(folder / "numbers", None, {}, "train")  # as teach reads it
     assert sorted(data.texts) == sorted(typed.values())
 
 

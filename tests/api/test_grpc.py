@@ -20,6 +20,7 @@ from tritonclient.grpc.service_pb2_grpc import GRPCInferenceServiceStub
 from tritonclient.utils import InferenceServerException, np_to_triton_dtype
 
 import eigendigits
+from tests.support import forms
 from tests.support.data import ROOT
 from tests.support.servers import (
     failed_start,
@@ -161,6 +162,15 @@ def test_the_reader_gives_the_answers_of_its_own_route(server, peer, rest, param
             assert found.as_numpy("box").tolist() == [*(one["box"] for one in expected), [0] * 4]
             confidence = [one["confidence"] for one in expected]
             assert found.as_numpy("confidence").tolist() == pytest.approx([*confidence, 0])
+
+
+def test_parameters_that_are_numbers_or_truths_arrive_over_grpc(peer):
+    inputs = tensor(files([np.asarray(forms.boxed("2047"))]))
+    for boxes, text in (4, b"2047"), (5, b""):
+        found = peer.infer("numbers", inputs, headers=KEY, parameters={"boxes": boxes})
+        assert found.as_numpy("text").tolist() == [text]
+    with pytest.raises(InferenceServerException, match="what preview gives"):
+        peer.infer("numbers", inputs, headers=KEY, parameters={"preview": True})
 
 
 def test_the_readers_metadata_asks_for_files_and_a_raw_request_is_one(server, peer):

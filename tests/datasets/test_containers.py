@@ -15,7 +15,6 @@ from PIL import Image
 
 import eigendigits
 from eigendigits.datasets import read_dataset, zips
-from eigendigits.datasets.texts import read_texts
 from eigendigits.errors import DatasetError, EigenDigitsError, EigenDigitsWarning
 from tests.support.commands import cli
 from tests.support.dataset_files import write_parquet
@@ -299,7 +298,7 @@ def test_a_readers_texts_stay_as_typed_in_every_form(files, tmp_path, column):
     pyarrow.parquet.write_table(table, tmp_path / "d.parquet")
     zipped = as_zip_with_its_folder(data, None, tmp_path)
     for form in (data, data / "labels.csv", Path(zipped), tmp_path / "d.parquet"):
-        assert read_texts(form, "test", None, None).labels.tolist() == texts
+        assert read_dataset(form, "test", as_text=True).labels.tolist() == texts
 
 
 def test_class_folders_outrank_a_table_beside_them(folder, tmp_path):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
 from eigendigits.errors import BadValueError
-from eigendigits.reading.layout.boxes import _best_chain
+from eigendigits.reading.locate.boxes import _best_chain
 from tests.support import forms
 
 NUMBER = "20473857"

@@ -9,6 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eigendigits.errors import DatasetError, EigenDigitsWarning
+from eigendigits.options import parse_options
+from eigendigits.reading.fields import Field
 from eigendigits.sheets.roster import read_roster
 from tests.support import forms
 from tests.support.browsers import downloaded, fits_the_screen, phone, visiting
@@ -37,7 +39,9 @@ def rows_of(path):
 
 def roster_of(text, **options):
     Path("roster.csv").write_bytes(text.encode())
-    return read_roster(Path("roster.csv"), **options)
+    return read_roster(
+        Path("roster.csv"), options.pop("column", None), parse_options(Field, options)
+    )
 
 
 def test_each_page_gets_a_row_with_the_rosters_columns():

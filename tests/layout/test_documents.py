@@ -12,9 +12,10 @@ from PIL import Image
 
 from eigendigits.errors import BadValueError, LimitError, UnparsableError
 from eigendigits.intake import pages
+from eigendigits.intake import pdfs as pdfium_files
 from tests.support import forms, lines, pdfs
 from tests.support.pictures import encode
-from tests.support.servers import InProcess
+from tests.support.servers import InProcess, wait_until
 
 NUMBERS = ["2047", "3857", "7352", "4420", "5273"]
 SLIPS = [forms.boxed(number) for number in NUMBERS]
@@ -183,3 +184,40 @@ def test_a_preview_shows_the_whole_page_even_with_a_region():
     (result,) = reply.json()["results"]
     preview = Image.open(BytesIO(b64decode(result["preview"].partition(",")[2])))
     assert list(preview.size) == result["size"] == pytest.approx(SLIPS[0].size, abs=1)
+
+
+@pytest.fixture
+def openings(monkeypatch):
+    """Every PDFium document that is opened."""
+    documents, load = [], pdfium_files._load
+
+    def spy(file):
+        documents.append(load(file))
+        return documents[-1]
+
+    monkeypatch.setattr(pdfium_files, "_load", spy)
+    return documents
+
+
+def test_a_pdf_is_opened_once_and_closed_after_it_is_read(reader, openings):
+    reader.read(PDF, boxes=4)
+    InProcess().post("/read?boxes=4", content=PDF)
+    assert len(openings) == 2
+    wait_until(lambda: not any(document.raw for document in openings))
+
+
+def test_few_pdfs_are_open_at_once_and_none_keeps_much_of_itself(openings, monkeypatch):
+    documents = [pages.list_pages(PDF) for _ in range(9)]
+    assert sum(bool(document.raw) for document in openings) == 4
+    monkeypatch.setattr(pdfium_files, "_KEPT_BYTES", len(PDF) / 2)
+    assert len({page.open(10**6).tobytes() for page in documents[0]}) == 5
+    assert len(openings) == 9 + 2
+
+
+def test_merged_copies_of_a_form_each_show_their_own_value(reader):
+    page = "<</Type/Page/Parent 2 0 R/MediaBox[0 0 300 200]/Annots[{} 0 R]>>".format
+    widget = f"<</Type/Annot/Subtype/Widget/F 4/Rect[90 80 210 120]{VALUE}>>"
+    tree = "<</Type/Pages/Count 2/Kids[3 0 R 4 0 R]>>"
+    objects = page(5), page(6), widget, widget.replace("40721", "58362")
+    readings = reader.read(pdfs.pdf("<</Type/Catalog/Pages 2 0 R>>", tree, *objects))
+    assert [reading.text for reading in readings] == ["40721", "58362"]

@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageOps
 from scipy import ndimage
 
-from eigendigits.reading.layout.blur import deconvolve
-from eigendigits.reading.layout.rules import Ruling, smooth
+from eigendigits.reading import pipeline
+from eigendigits.reading.blur import deconvolve, smooth
+from eigendigits.reading.layouts import Cells, Offer
+from eigendigits.reading.locate.rules import Ruling
 from tests.support import forms
 from tests.support.servers import InProcess, picture_file
 
@@ -138,3 +140,16 @@ def test_a_bent_and_broken_rule_is_traced_to_within_a_pixel(slope, bend):
     longest = Ruling(smooth((220 - 90 * ink).astype(np.uint8))).traces[0]
     assert longest.length > 370
     assert np.quantile(abs(longest.y - curve(longest.x)), 0.95) < 1
+
+
+def test_a_new_locator_needs_only_its_entry_in_the_list(reader, monkeypatch):
+    def halves(picture, field, detector):
+        box = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * (picture.width / 2, picture.height)
+        yield Offer([Cells(np.array([[box, box + box[1]]]), is_table=True)])
+
+    draw = ImageDraw.Draw(page := Image.new("L", (240, 70), 255))
+    for x, text in (60, "47"), (180, "203"):
+        draw.text((x, 35), text, 0, forms.font(34), "mm")
+    assert reader.read(page, grid="auto").detail == "found no ruled grid"
+    monkeypatch.setattr(pipeline, "LOCATORS", [*pipeline.LOCATORS, halves])
+    assert texts(reader.read(page, grid="auto")) == [["47", "203"]]

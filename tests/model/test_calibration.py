@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 import eigendigits
-from eigendigits.model.calibration import Calibration, Evidence, reported
+from eigendigits.model.calibration import Calibration, Evidence
 from eigendigits.model.recipe import read_recipe
+from eigendigits.numerics.rounding import reported
 from eigendigits.training.scores import calibration_error, error_against_coverage
 from tests.support import samples
 from tests.support.data import need, read_idx_folder

@@ -11,6 +11,8 @@ from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageOps
 import eigendigits
 from eigendigits.errors import BadValueError, LimitError, RegistryError
 from eigendigits.model.registry import Registry, load_reader
+from eigendigits.reading.fields import Field
+from eigendigits.reading.locate.lines import locate
 from tests.support import pictures
 from tests.support.lines import on_page, printed, signed_decimal, written
 from tests.support.servers import picture_file
@@ -156,7 +158,7 @@ def test_a_crowded_picture_is_not_searched_to_the_end(reader):
     picture = printed((("71" + " " * 14) * 14 + "\n") * 25, 14)
     assert reader.read(picture).status == "unfamiliar"
     with pytest.raises(LimitError, match="200 pieces"):
-        reader.recipe.detector.find(picture, confirm=lambda _: False)
+        list(locate(picture, Field(), reader.recipe.detector))
 
 
 @pytest.mark.parametrize("kind", ["card", "boxed", "cell", "web_page", "table"])

@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 from scipy.ndimage import map_coordinates
 
 from eigendigits.numerics.convolution import convolve
-from eigendigits.reading import detector, lines, picture
-from eigendigits.reading.network import Layer
-from eigendigits.reading.recognizer import Recognizer
+from eigendigits.reading import lines, picture
+from eigendigits.reading.locate import detector
+from eigendigits.reading.recognise.network import Layer
+from eigendigits.reading.recognise.recognizer import Recognizer
 from eigendigits.training.reader.descent import initial_weights
 
 rngs = st.integers(0, 999).map(np.random.default_rng)

@@ -14,9 +14,9 @@ import eigendigits
 from eigendigits.model.artifact import FORMAT
 from eigendigits.model.recipe import read_recipe
 from eigendigits.model.registry import Registry
-from eigendigits.reading.grammar import grammar
 from eigendigits.reading.lines import Line
-from eigendigits.reading.numbers import read_line
+from eigendigits.reading.recognise.decoding import decode
+from eigendigits.reading.recognise.format import ANY_FORMAT
 from tests.support.data import FIXTURES, Splits
 from tests.support.dataset_files import write_folders
 from tests.support.lines import TINY_READER, written
@@ -102,7 +102,8 @@ def readings_of(reader, small):
     lines = [written(text, small.x_test, small.y_test, rng) for text in ("7", "10", "-4.1")]
     centres = [Line(np.array([16.0, p.width - 16]), np.full(2, 40.0), 40, False) for p in lines]
     read = [
-        read_line(*pair, recognizer, grammar()).best for pair in zip(lines, centres, strict=True)
+        decode(recognizer.score(*pair), ANY_FORMAT).best
+        for pair in zip(lines, centres, strict=True)
     ]
     return {
         "text": [best.text for best in read],

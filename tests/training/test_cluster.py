@@ -305,7 +305,7 @@ def test_a_blank_form_gives_way_to_new_clusters(run, digits, out):
         "\ufeffcluster;name\r\n0;7\r\n1;é\r\n2;\r\n;\r\n",
         "sep=;\ncluster;name\n0;7,0\n1;e\u0301\n",
         'My names,,\n\n Name , Cluster ,note\n"é ",1,round\n7.0,0.0\n',
-        "```csv\ncluster,name\n0E+00,７\n1,é\0\n```\n",
+        "cluster,name\n0E+00,７\n1,é\0\n",
         "cluster\tname\n0\t7\n1\té\n2",
     ],
 )
@@ -318,6 +318,7 @@ def test_names_are_read_as_a_spreadsheet_saves_them(tmp_path, text):
     ("text", "message"),
     [
         ("0,7\n1,2\n", "no header row"),
+        ("```csv\ncluster,name\n0,7\n```\n", "line 4: cluster is '```'"),
         ("cluster,name\n0,7\n0,1\n", "line 3: cluster 0 is named both '7' and '1'"),
         ("cluster,name\nseven,0\n", "line 2: cluster is 'seven'"),
         ("cluster,name\n0,one,slanted\n", "line 2: more cells than the header"),

@@ -9,7 +9,7 @@ from PIL import Image
 from scipy.stats import binomtest
 
 import eigendigits
-from eigendigits.model.answers import Identity
+from eigendigits.identity import Identity
 from eigendigits.training.outcomes import Comparison, Outcomes
 from tests.support.commands import cli
 

@@ -13,9 +13,9 @@ from scipy.ndimage import label
 
 import eigendigits
 from eigendigits.errors import DatasetError, EigenDigitsWarning
-from eigendigits.model.reader_recipe import TextCalibration
 from eigendigits.model.registry import Registry
-from eigendigits.reading.decoding import Hypothesis
+from eigendigits.reading.confidence import TextCalibration
+from eigendigits.reading.recognise.decoding import Hypothesis
 from eigendigits.training.reader import checkpoints, glyphs, paper
 from eigendigits.training.reader.calibrating import calibrate
 from eigendigits.training.reader.evaluate import edit_distance

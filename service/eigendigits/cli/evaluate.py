@@ -8,11 +8,14 @@ from typer import Option
 
 from eigendigits.cli.options import (
     AsJson,
+    Boxes,
     Data,
     Format,
+    Grid,
     Limit,
     ModelName,
     Models,
+    Region,
     SkipUnreadable,
     SplitName,
 )
@@ -42,6 +45,9 @@ def evaluate(
         Path | None, Option(metavar="FILE.csv", help="Write every answer beside its label.")
     ] = None,
     format: Format = None,
+    boxes: Boxes = None,
+    grid: Grid = None,
+    region: Region = None,
     limit: Limit = None,
     split: SplitName = None,
     report: Annotated[
@@ -77,6 +83,9 @@ def evaluate(
             models=models,
             against=against,
             format=format,
+            boxes=boxes,
+            grid=grid,
+            region=region,
             limit=limit,
             split=split,
             skip_unreadable=skip_unreadable,
@@ -106,19 +115,23 @@ def _parse_pixel(pixel: str, height: int, width: int) -> tuple[int, int]:
 def _print(summary: dict[str, Any]) -> None:
     model, total = summary["model"], summary["total"]
     on = f" on the {summary['split']} split" if summary["split"] else ""
+    tables = summary.get("tables")
+    unit, each = ("cells", "a cell") if tables else ("images", "an image")
     say(
         f"{model['name']}@{model['version']}{on}: {summary['correct']:,} of {total:,} correct, "
         f"error {percent(summary['error_rate'])}, calibration error "
         f"{percent(summary['calibration_error'])}, "
-        f"{summary['seconds'] / total * 1e6:.1f} µs an image"
+        f"{summary['seconds'] / total * 1e6:.1f} µs {each}"
     )
     is_reader = "classes" not in summary
     if is_reader:
         say(f"character error {percent(summary['character_error_rate'])}")
+    if tables:
+        say(f"{tables['correct']:,} of {tables['total']:,} tables have every cell right")
     for title in ("status",) if is_reader else ("class", "status"):
         say()
         print_table(
-            [title, "images", "errors", "error"],
+            [title, unit, "errors", "error"],
             [
                 (name, t["total"], t["total"] - t["correct"], percent(t["error_rate"]))
                 for name, t in summary[f"by_{title}"].items()

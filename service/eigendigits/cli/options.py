@@ -50,6 +50,13 @@ Format = Annotated[
         help="Of a reader's texts: digits, number, or a mask such as 99/99.",
     ),
 ]
+Boxes = Annotated[int | None, Option("--boxes", metavar="N", help="Read a row of N boxes.")]
+Grid = Annotated[
+    str | None, Option("--grid", metavar="RxC", help="Read a ruled table: auto, or such as 9x9.")
+]
+Region = Annotated[
+    str | None, Option("--region", metavar="L,T,R,B", help="Look only there; shares, from 0 to 1.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON document.")]
 RecipeName = Annotated[
     str, Option("--recipe", metavar="PRESET|FILE", help="How to make the model.")

@@ -6,8 +6,9 @@ import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
 from typing import Any
+
+from msgspec import to_builtins
 
 from eigendigits.progress import listener
 
@@ -50,7 +51,7 @@ def showing_notes() -> Iterator[None]:
 
 
 def print_json(document: object) -> None:
-    print(json.dumps(document, indent=2, allow_nan=False, default=asdict))
+    print(json.dumps(document, indent=2, allow_nan=False, default=to_builtins))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], left: int = 1) -> None:

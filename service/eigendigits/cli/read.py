@@ -1,24 +1,25 @@
 """eigendigits read"""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-from eigendigits.cli.options import AsJson, Format, Models, SkipUnreadable
+from eigendigits.cli.options import AsJson, Boxes, Format, Grid, Models, Region, SkipUnreadable
 from eigendigits.cli.output import complain, print_json, print_table, progress_bars, say
 from eigendigits.errors import BadValueError
 from eigendigits.outputs import check_output
 
 if TYPE_CHECKING:
+    from eigendigits.reading.fields import ReadOptions
     from eigendigits.sheets.roster import Roster
     from eigendigits.sheets.sheet import Sheet
     from eigendigits.sheets.stack import Scan
 
 
 def read(
+    context: typer.Context,
     paths: Annotated[
         list[Path], Argument(metavar="PATH...", help="Pictures, PDFs, or folders of them.")
     ],
@@ -34,17 +35,11 @@ def read(
     column: Annotated[
         str | None, Option(metavar="NAME", help="The roster's column that has those texts.")
     ] = None,
-    boxes: Annotated[int | None, Option(metavar="N", help="Read a row of N boxes.")] = None,
-    grid: Annotated[
-        str | None, Option(metavar="RxC", help="Read a ruled table: auto, or such as 9x9.")
-    ] = None,
-    region: Annotated[
-        str | None, Option(metavar="L,T,R,B", help="Look only there; shares, from 0 to 1.")
-    ] = None,
-    every: Annotated[
-        int, Option(min=1, metavar="N", help="Read only the first page of each N.")
-    ] = 1,
-    top: Annotated[int, Option(min=0, metavar="N", help="With --json, the N likeliest texts.")] = 0,
+    boxes: Boxes = None,
+    grid: Grid = None,
+    region: Region = None,
+    every: Annotated[int, Option(metavar="N", help="Read only the first page of each N.")] = 1,
+    top: Annotated[int | None, Option(metavar="N", help="With --json, the N likeliest.")] = None,
     output: Annotated[Path | None, Option(metavar="FILE.csv", help="Write a table.")] = None,
     review: Annotated[
         Path | None, Option(metavar="FILE.html", help="Write a page on which to check the doubts.")
@@ -58,9 +53,9 @@ def read(
     A file or page that cannot be read is reported, and makes the exit status 2.
     """
     from eigendigits.datasets.spreadsheet import write_rows
-    from eigendigits.model.reader import Options
     from eigendigits.model.registry import load_reader
-    from eigendigits.reading.grammar import grammar
+    from eigendigits.options import declared, parse_options
+    from eigendigits.reading.fields import ReadOptions
     from eigendigits.sheets.checking import ALTERNATIVES, write_checks
     from eigendigits.sheets.roster import read_roster
     from eigendigits.sheets.sheet import page_sheet, table_sheet
@@ -75,16 +70,15 @@ def read(
         raise BadValueError(f"--output and --review are both {output}; name two files")
     if column and not candidates:
         raise BadValueError("--column names a column of --candidates, which is not given")
-    options = Options.check(
-        format, None, top or (ALTERNATIVES if review else 0), boxes, grid, region
-    )
-    roster = read_roster(candidates, column, format, boxes) if candidates else None
-    if roster:
-        options = options._replace(grammar=grammar(format, list(roster.members)))
+    flags = {name: flag for name, flag in context.params.items() if name in declared(ReadOptions)}
+    flags["top"] = ALTERNATIVES if review and top is None else top
+    options = parse_options(ReadOptions, flags | {"candidates": None})  # that flag names a file
+    roster = read_roster(candidates, column, options.field) if candidates else None
+    options = options.among(roster.members) if roster else options
     reader = load_reader(model, models)
 
     with progress_bars():
-        scans = read_stack(reader, list_files(paths), options, every)
+        scans = read_stack(reader, list_files(paths), options)
         if roster and not (roster.is_list or grid):
             flag_duplicates(scans, roster)
         sheet = table_sheet(scans) if grid else page_sheet(scans, roster)
@@ -99,21 +93,19 @@ def read(
             write_rows(output, sheet.header, sheet.rows)
         if review:
             saves_as = (output or review.with_suffix(".csv")).name
-            write_checks(review, sheet, roster, options.region, saves_as)
+            write_checks(review, sheet, roster, options.field.region, saves_as)
 
     if as_json:
-        results = [_result(scan, roster, format == "number") for scan in scans]
-        print_json({"results": results, "model": asdict(reader.identity)})
+        results = [_result(scan, roster, options) for scan in scans]
+        print_json({"results": results, "model": reader.identity})
     else:
         _report(sheet, output, review, is_grid=bool(grid))
     if len(errors) == len(scans) or (errors and not skip_unreadable):
         raise typer.Exit(2)
 
 
-def _result(scan: "Scan", roster: "Roster | None", with_value: bool) -> dict[str, Any]:
-    result = {"source": str(scan.source)} | scan.reading.fields(with_value)
-    if scan.reading.error:
-        result["error"] = str(scan.reading.error)
+def _result(scan: "Scan", roster: "Roster | None", options: "ReadOptions") -> dict[str, Any]:
+    result = {"source": str(scan.source)} | scan.reading.as_json(options.field.format)
     if roster and roster.columns and (member := roster.members.get(scan.reading.text or "")):
         result["roster"] = dict(zip(roster.columns, member.cells, strict=True))
     return result

@@ -1,17 +1,21 @@
 """eigendigits teach"""
 
 from dataclasses import asdict
+from typing import Any
 
 from eigendigits.cli.models import announce, version_facts
 from eigendigits.cli.options import (
     AsJson,
+    Boxes,
     Data,
     Format,
+    Grid,
     Limit,
     ModelName,
     Models,
     PerClass,
     Promote,
+    Region,
     SkipUnreadable,
     SplitName,
 )
@@ -22,6 +26,9 @@ def teach(
     data: Data,
     model: ModelName = None,
     format: Format = None,
+    boxes: Boxes = None,
+    grid: Grid = None,
+    region: Region = None,
     per_class: PerClass = None,
     limit: Limit = None,
     split: SplitName = None,
@@ -31,27 +38,27 @@ def teach(
     as_json: AsJson = False,
 ) -> None:
     """Add a few labelled pictures to a model, as a new version."""
-    from eigendigits.model.artifact import AnyModel
-    from eigendigits.model.reader import Reader
     from eigendigits.model.registry import Registry, load_any
-    from eigendigits.training.reader.labelled import read_labelled, refuse_format
-    from eigendigits.training.reader.teach import teach_reader
-    from eigendigits.training.teach import read_examples, store_child, teach_examples
+    from eigendigits.training.teach import teach as teach_model
 
-    registry, parent = Registry(models), load_any(model, models)
-    registry.check_writable()
-    child: AnyModel
+    registry, parent, lessons = Registry(models), load_any(model, models), list[Any]()
     with progress_bars():
-        if isinstance(parent, Reader):
-            labelled = read_labelled(data, None, format, "train", split, limit, per_class)
-            taught, count, held_out, before, after = teach_reader(parent, labelled, skip_unreadable)
-            child = store_child(parent, taught, models, promote)
-        else:
-            refuse_format(format, parent)
-            examples = read_examples(parent, data, None, per_class, split, limit, skip_unreadable)
-            child = teach_examples(parent, examples, models, promote)
-            before, after = (examples.correct(judge) for judge in (parent, child))
-            count, held_out = len(examples.labels), 0
+        child = teach_model(
+            data,
+            model=parent,
+            models=models,
+            promote=promote,
+            per_class=per_class,
+            limit=limit,
+            split=split,
+            skip_unreadable=skip_unreadable,
+            report=lessons.append,
+            format=format,
+            boxes=boxes,
+            grid=grid,
+            region=region,
+        )
+    (_, count, held_out, before, after), unit = lessons[0], "cells" if grid else "pictures"
     new_classes = child.classes[len(parent.classes) :]
     if as_json:
         facts = version_facts(registry, str(child.name), child.version or 0)
@@ -63,9 +70,9 @@ def teach(
         }
         return print_json(facts | {"new_classes": new_classes, "parent": asdict(parent.identity)})
     if held_out:
-        say(f"Taught {count:,} pictures, and held out {held_out:,} to measure and calibrate on.")
+        say(f"Taught {count:,} {unit}, and held out {held_out:,} to measure and calibrate on.")
     judged = f"the {held_out:,} held-out" if held_out else f"these {count}"
-    say(f"Before: {parent.identity} read {before} of {judged} pictures correctly.")
+    say(f"Before: {parent.identity} read {before} of {judged} {unit} correctly.")
     say(f"After:  {child.identity} reads {after} of them correctly.")
     if new_classes:
         say(f"New classes: {', '.join(new_classes)}")

@@ -25,8 +25,8 @@ _NUMBER_WITH_COMMAS = re.compile(r"[^\w,]*(\d{1,3}(,\d{3})+|\d[\d. ]*,\d)[^,]*")
 _FORMULA = re.compile(r"(?!-[0-9]*[.,]?[0-9]+\Z)(\s*[=+\-@＝＋－＠]|[\t\r\n])")
 
 
-def read_rows(path: TextFile) -> Iterator[tuple[int, list[str]]]:
-    """Yield each row that is not blank, with its line number."""
+def read_rows(path: TextFile, keep_empty: bool = False) -> Iterator[tuple[int, list[str]]]:
+    """Yield each row with its line number. Those of only empty cells are usually left out."""
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
             opening = list(islice(file, OPENING_LINES))
@@ -35,7 +35,7 @@ def read_rows(path: TextFile) -> Iterator[tuple[int, list[str]]]:
             lines = chain(opening, file)
             reader = csv.reader(lines, delimiter=_delimiter(opening), skipinitialspace=True)
             for row in reader:
-                if any(map(str.strip, row)) and not row[0].startswith("```"):  # a Markdown fence
+                if any(map(str.strip, row)) or (keep_empty and row):
                     yield reader.line_num, row
     except UnicodeDecodeError:
         raise DatasetError(f'{path} is not UTF-8 text; save it as "CSV UTF-8"') from None

@@ -2,25 +2,20 @@
 
 from pathlib import Path
 
-import numpy as np
-
-from eigendigits.errors import BadValueError, EigenDigitsError
-from eigendigits.intake.pages import list_pages
+from eigendigits.errors import EigenDigitsError
+from eigendigits.intake.pages import Page, list_pages
 from eigendigits.intake.pictures import Picture, Pictures
 
 
-class Paged(Pictures):
-    origins: list[tuple[int, int | None]]
-    """For each picture, which of the given ones it came from, and its page there, from 1."""
+def paginate(
+    pictures: Pictures, every: int = 1, most: int | None = None
+) -> tuple[Pictures, list[int]]:
+    """Put the first of each `every` pages in place of a document. Stop once past `most`.
 
-
-def paginate(pictures: Pictures, every: int = 1, most: int | None = None) -> Paged:
-    """Put the first of each `every` pages in place of a document. Stop once past `most`."""
-    if not isinstance(every, int | np.integer) or every < 1:
-        raise BadValueError(f"every is {every!r}; expected a whole number from 1")
+    Also return which of the given pictures each came from.
+    """
     items: list[Picture] = []
-    names: list[str] = []
-    origins: list[tuple[int, int | None]] = []
+    names, origins = [], []
     for index, item in enumerate(pictures.items):
         name, pages = pictures.name(index), None
         try:
@@ -32,13 +27,10 @@ def paginate(pictures: Pictures, every: int = 1, most: int | None = None) -> Pag
             item, is_document = error.anew(), True
         if is_document and pictures.names is None and isinstance(pictures.items[index], bytes):
             name = "the document" if pictures.single else f"the document at index {index}"
-        numbered = [(None, item)] if pages is None else list(enumerate(pages, 1))[::every]
-        for number, picture in numbered:
-            items.append(picture)
-            names.append(f"page {number} of {name}" if number else name)
-            origins.append((index, number))
+        for page in pages[::every] if pages else [item]:
+            items.append(page)
+            names.append(f"page {page.number} of {name}" if isinstance(page, Page) else name)
+            origins.append(index)
         if most and len(items) > most:
             break
-    paged = Paged(items, pictures.single and origins[0][1] is None, names)
-    paged.origins = origins
-    return paged
+    return Pictures(items, pictures.single and not isinstance(items[0], Page), names), origins

@@ -2,9 +2,10 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TypeAlias
@@ -12,7 +13,7 @@ from typing import TypeAlias
 from PIL import Image, ImageSequence
 from PIL.TiffImagePlugin import TiffImageFile
 
-from eigendigits.errors import BadValueError, EigenDigitsError, LimitError, UnparsableError
+from eigendigits.errors import BadValueError, LimitError, UnparsableError
 from eigendigits.intake.files import (
     MOST_TIFF_PAGES,
     check_pixels,
@@ -31,42 +32,39 @@ _PDF_SIGNATURE = re.compile(rb"(\xef\xbb\xbf)?[\s -~]*?%PDF-")
 
 @dataclass(frozen=True)
 class Page:
-    file: File = field(repr=False)
-    frame: int
-    """Its place in the file, from 0. A TIFF may have thumbnails between its pages."""
-    size: tuple[int, int]
-    """The width and height to which its coordinates refer. A PDF may be rendered at another."""
+    number: int
+    """From 1."""
+    size: tuple[int, int] | None
+    """The width and height to which its coordinates refer; None if the page is damaged."""
     pixels: int
     """How many count against the limits."""
-    is_pdf: bool
+    render: Callable[[int], Image.Image] = field(repr=False)
+    is_pdf: bool = False
+
+    def check(self, max_pixels: int) -> tuple[int, int]:
+        """Refuse it without rendering it, or return its size."""
+        if not self.size:
+            raise UnparsableError("is damaged or missing")
+        check_pixels(self.size, self.pixels, max_pixels)
+        return self.size
 
     def open(self, max_pixels: int) -> Image.Image:
-        check_pixels(self.size, self.pixels, max_pixels)
-        if self.is_pdf:
-            from eigendigits.intake.pdfs import render
-
-            return render(self.file, self.frame, self.size, max_pixels)
-        with _tiff(self.file) as image:
-            image.seek(self.frame)
-            aspect = pixel_aspect(image)  # a copy has no tags
-            page = image.copy()
-        page.info["dpi"] = aspect, 1
-        return page
+        self.check(max_pixels)
+        return self.render(max_pixels)
 
 
-def list_pages(file: File) -> list[Page | EigenDigitsError] | None:
+def list_pages(file: File) -> list[Page] | None:
     """Return the pages of a PDF or a multi-page TIFF, and None for any other file."""
     if (header := _header(file)).startswith(_TIFF_SIGNATURES):
         return _tiff_pages(file)
     if not _PDF_SIGNATURE.match(header):
         return None
-    from eigendigits.intake.pdfs import least_pixels, page_sizes  # PDFium is slow to load
+    from eigendigits.intake.pdfs import Pdf, least_pixels  # PDFium is slow to load
 
+    pdf = Pdf(file)
     return [
-        Page(file, index, size, least_pixels(size), is_pdf=True)
-        if size
-        else UnparsableError("is damaged or missing")
-        for index, size in enumerate(page_sizes(file))
+        Page(index + 1, size, least_pixels(size or (0, 0)), partial(pdf.render, index), is_pdf=True)
+        for index, size in enumerate(pdf.sizes)
     ]
 
 
@@ -90,18 +88,28 @@ def _tiff(file: File) -> Iterator[Image.Image]:
         yield TiffImageFile(source)
 
 
-def _tiff_pages(file: File) -> list[Page | EigenDigitsError] | None:
-    pages: list[Page | EigenDigitsError] = []
+def _render_frame(file: File, frame: int, max_pixels: int) -> Image.Image:
+    """A TIFF is opened for each page: one that stayed open would keep the last page's pixels."""
+    with _tiff(file) as image:
+        image.seek(frame)
+        aspect = pixel_aspect(image)  # a copy has no tags
+        page = image.copy()
+    page.info["dpi"] = aspect, 1
+    return page
+
+
+def _tiff_pages(file: File) -> list[Page] | None:
+    pages: list[Page] = []
     try:
         with _tiff(file) as image:
-            for frame in islice(ImageSequence.Iterator(image), MOST_TIFF_PAGES + 1):
-                if is_page(frame):
-                    pages.append(
-                        Page(file, frame.tell(), frame.size, counted_pixels(frame), is_pdf=False)
-                    )
+            for frame in filter(
+                is_page, islice(ImageSequence.Iterator(image), MOST_TIFF_PAGES + 1)
+            ):
+                render = partial(_render_frame, file, frame.tell())
+                pages.append(Page(len(pages) + 1, frame.size, counted_pixels(frame), render))
             is_too_long = image.tell() == MOST_TIFF_PAGES
-    except UnparsableError as error:  # each page leads to the next, so the rest are lost
-        return [*pages, error.anew()] if pages else None
+    except UnparsableError:  # each page leads to the next, so the rest are lost
+        return [*pages, replace(pages[-1], number=len(pages) + 1, size=None)] if pages else None
     if is_too_long:
         raise LimitError(f"has more than {MOST_TIFF_PAGES:,} pages, the limit for a TIFF")
     return pages if len(pages) > 1 else None

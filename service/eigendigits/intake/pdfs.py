@@ -5,10 +5,11 @@ import io
 import math
 import os
 import threading
+import weakref
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, cast
 
 import pypdfium2 as pdfium
 from PIL import Image
@@ -28,17 +29,62 @@ _SHORTEST, _LONGEST = 1600, 3200
 # The most memory that PDFium was seen to take for each byte of a decoded picture.
 _DECODING_BYTES, _JPEG_2000_BYTES = 2.5, 6.0
 _DAMAGED = "is cut short or damaged: not a whole PDF file"
-_PDFIUM = threading.Lock()  # no two threads may be in PDFium at once, even for different files
+_MOST_OPEN, _KEPT_BYTES = 4, 32 * 2**20  # documents, and what each may keep of the pages it showed
+# No two threads may be in PDFium at once, even for different files. It is reentrant because a
+# document is closed by the garbage collector, which may run at any time.
+_PDFIUM = threading.RLock()
 
 
-def page_sizes(file: bytes | Path) -> list[tuple[int, int] | None]:
-    """Return each page's width and height at `DPI`, or None for one that is damaged."""
-    with _opened(file) as document:
-        if not (count := len(document)):
-            raise BadValueError("is a PDF with no pages")
-        if count > MAX_PAGES:
-            raise LimitError(f"has {count:,} pages; the limit is {MAX_PAGES:,}, so split it")
-        return [_size(document, index) for index in range(count)]
+class Pdf:
+    """A PDF that stays open from page to page, since opening takes longer the more it has."""
+
+    _open: ClassVar[list["weakref.finalize[Any, Pdf]"]] = []
+    """What closes each document that is open, the oldest first."""
+
+    def __init__(self, file: bytes | Path) -> None:
+        self._file, self._document, self._kept = file, cast(Any, None), 0.0
+        with self._opened() as document:
+            if not (count := len(document)):
+                raise BadValueError("is a PDF with no pages")
+            if count > MAX_PAGES:
+                raise LimitError(f"has {count:,} pages; the limit is {MAX_PAGES:,}, so split it")
+            self.sizes = [_size(document, index) for index in range(count)]
+            """Each page's width and height at `DPI`, or None for one that is damaged."""
+        self._page_bytes = (len(file) if isinstance(file, bytes) else file.stat().st_size) / count
+
+    def render(self, index: int, max_pixels: int) -> Image.Image:
+        """Draw a page in grey. A small one is enlarged, as far as `max_pixels` allows."""
+        size = self.sizes[index] or (0, 0)
+        longest, room = max(*size, 1), math.sqrt(max_pixels / max(math.prod(size), 1))
+        with self._opened() as document, _filled_in(document), closing(document[index]) as page:
+            self._kept += self._page_bytes
+            _show_loose_widgets(page)
+            for picture in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
+                _check_memory(picture, BYTES_PER_PIXEL * max_pixels)
+            enlargement = max(1, min(_SHORTEST / longest, room, _scan_resolution(page) / DPI))
+            zoom = min(_LONGEST / longest, enlargement)
+            # In colour, which is faster than in grey.
+            bitmap = page.render(DPI * zoom / _POINTS_PER_INCH, limit_image_cache=True)
+            with closing(bitmap):
+                image: Image.Image = bitmap.to_pil().convert("L")
+                return image
+
+    @contextmanager
+    def _opened(self) -> Iterator[Any]:
+        with _PDFIUM:
+            if self._document is None or not self._document.raw:
+                self._document, self._kept = _load(self._file), 0
+                self._close = weakref.finalize(self, _close, self._document)
+                self._open[:] = [close for close in self._open if close.alive] + [self._close]
+                for close in self._open[:-_MOST_OPEN]:
+                    close()
+            try:
+                yield self._document
+            except pdfium.PdfiumError:
+                raise UnparsableError(_DAMAGED) from None
+            finally:
+                if self._kept > _KEPT_BYTES:
+                    self._close()
 
 
 def least_pixels(size: tuple[int, int]) -> int:
@@ -46,42 +92,22 @@ def least_pixels(size: tuple[int, int]) -> int:
     return int(math.prod(size) * min(_LONGEST / max(*size, 1), 1) ** 2)
 
 
-def render(file: bytes | Path, index: int, size: tuple[int, int], max_pixels: int) -> Image.Image:
-    """Draw a page in grey. A small one is enlarged, as far as `max_pixels` allows."""
-    longest, room = max(*size, 1), math.sqrt(max_pixels / max(math.prod(size), 1))
-    with _opened(file) as document:
-        _fill_in_forms(document)
-        page = document[index]
-        _show_loose_widgets(page)
-        for picture in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
-            _check_memory(picture, BYTES_PER_PIXEL * max_pixels)
-        enlargement = max(1, min(_SHORTEST / longest, room, _scan_resolution(page) / DPI))
-        zoom = min(_LONGEST / longest, enlargement)
-        # In colour, which is faster than in grey.
-        bitmap = page.render(DPI * zoom / _POINTS_PER_INCH, limit_image_cache=True)
-        with closing(bitmap):
-            image: Image.Image = bitmap.to_pil().convert("L")
-            return image
+def _load(file: bytes | Path) -> Any:
+    # pypdfium2's own opening blames a PDF without pages for the error of an earlier file.
+    if isinstance(file, bytes):
+        handle = raw.FPDF_LoadMemDocument64(file, len(file), None)
+    else:
+        handle = raw.FPDF_LoadDocument(os.fsencode(file), None)
+    if handle:
+        return pdfium.PdfDocument(handle)
+    if raw.FPDF_GetLastError() in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
+        raise BadValueError("is an encrypted PDF; save a copy without the password")
+    raise UnparsableError(_DAMAGED)
 
 
-@contextmanager
-def _opened(file: bytes | Path) -> Iterator[Any]:
-    """Open a PDF for one use. One that stayed open would keep every page that it has shown."""
+def _close(document: Any) -> None:
     with _PDFIUM:
-        # pypdfium2's own opening blames a PDF without pages for the error of an earlier file.
-        if isinstance(file, bytes):
-            handle = raw.FPDF_LoadMemDocument64(file, len(file), None)
-        else:
-            handle = raw.FPDF_LoadDocument(os.fsencode(file), None)
-        if not handle:
-            if raw.FPDF_GetLastError() in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
-                raise BadValueError("is an encrypted PDF; save a copy without the password")
-            raise UnparsableError(_DAMAGED)
-        try:
-            with closing(pdfium.PdfDocument(handle)) as document:
-                yield document
-        except pdfium.PdfiumError:
-            raise UnparsableError(_DAMAGED) from None
+        document.close()
 
 
 def _size(document: Any, index: int) -> tuple[int, int] | None:
@@ -105,11 +131,19 @@ def _scan_resolution(page: Any) -> float:
     return _POINTS_PER_INCH * max(picture.get_px_size()) / points if points > 0 else math.inf
 
 
-def _fill_in_forms(document: Any) -> None:
-    """Have what was typed into forms drawn. `init_forms` needs the /AcroForm that merging drops."""
+@contextmanager
+def _filled_in(document: Any) -> Iterator[None]:
+    """Have what was typed into forms drawn. `init_forms` needs the /AcroForm that merging drops.
+
+    It lasts for one page: merged copies of a form have fields of the same name and other values.
+    """
     settings = raw.FPDF_FORMFILLINFO(version=2)
     if environment := raw.FPDFDOC_InitFormFillEnvironment(document, settings):
         document.formenv = pdfium.PdfFormEnv(environment, settings)
+    try:
+        yield
+    finally:
+        document.close_forms()
 
 
 def _show_loose_widgets(page: Any) -> None:

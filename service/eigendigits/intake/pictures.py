@@ -24,17 +24,19 @@ class Pictures(NamedTuple):
     single: bool = False
     """Whether the caller gave one image, and so expects one answer."""
     names: Sequence[str] | None = None
+    first: int = 0
+    """Where its items begin in the whole batch, if it is a slice. Errors count from there."""
 
     def blame(self, index: int, error: EigenDigitsError) -> EigenDigitsError:
         """Complete an error with the name of the picture that it is about."""
-        return error.about(self.name(index), None if self.single else index)
+        return error.about(self.name(index), None if self.single else self.first + index)
 
     def name(self, index: int) -> str:
         if self.names is not None:
-            return self.names[index]
+            return self.names[self.first + index]
         if isinstance(item := self.items[index], Path):
             return str(item)
-        return "image" if self.single else f"images[{index}]"
+        return "image" if self.single else f"images[{self.first + index}]"
 
 
 def gather(source: Any, size: Size) -> Pictures:

@@ -18,7 +18,7 @@ from eigendigits.intake.ink import WORKING_SIDE, Finding, read_ink
 from eigendigits.intake.pages import Page
 from eigendigits.intake.pictures import Picture, Pictures
 from eigendigits.intake.ready import are_ready, made_ready
-from eigendigits.numerics.threads import map_threads, spans
+from eigendigits.numerics.threads import map_threads, spans, thread_count
 from eigendigits.progress import track
 
 Normalize: TypeAlias = Literal["auto", "always", "never"]
@@ -97,7 +97,7 @@ class ImageSettings(Settings):
         lazy = any(isinstance(items[n], Image.Image) for n in pending)
         # On tiny pictures the work is mostly Python's, and threads only fight over its lock.
         tiny = isinstance(items, np.ndarray) and max(items.shape[1:3]) <= 64
-        groups = spans(len(pending), 32)
+        groups = spans(len(pending), min(32, len(pending) // thread_count() or 1))
         work = map(fill, groups) if lazy or tiny else map_threads(fill, groups)
         done = track(work, len(groups), "Reading pictures")
         failures = {n: error for faults in done for n, error in faults.items()}

@@ -9,19 +9,8 @@ import numpy as np
 
 from eigendigits.arrays import Array, Floats, Ints, Pixels
 from eigendigits.errors import EigenDigitsError
+from eigendigits.identity import Identity
 from eigendigits.model.calibration import STATUSES
-
-
-@dataclass(frozen=True, slots=True)
-class Identity:
-    """Which model answered. Name and version are None until it is stored."""
-
-    name: str | None
-    version: int | None
-    digest: str
-
-    def __str__(self) -> str:
-        return f"{self.name}@{self.version}" if self.name else f"model {self.digest[:12]}"
 
 
 @dataclass(slots=True)

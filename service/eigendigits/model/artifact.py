@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from eigendigits.errors import ArtifactError, RecipeError
-from eigendigits.model.answers import Identity
+from eigendigits.identity import Identity
 from eigendigits.model.fitted import Model
 from eigendigits.model.reader import Reader
 from eigendigits.model.reader_recipe import ReaderRecipe, from_tables

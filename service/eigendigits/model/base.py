@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar, Generic, TypeVar
 
-from eigendigits.model.answers import Identity
+from eigendigits.identity import Identity
 from eigendigits.model.record import Record
 
 FittedRecipe = TypeVar("FittedRecipe")

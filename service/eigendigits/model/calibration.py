@@ -9,7 +9,8 @@ from pydantic import Field
 from eigendigits.arrays import Array, Bools, Floats, Ints
 from eigendigits.estimator import Estimator, learned
 from eigendigits.intake.ink import Finding
-from eigendigits.numerics.kernels import jitable, kernel
+from eigendigits.numerics.kernels import kernel
+from eigendigits.numerics.rounding import reported
 
 STATUSES = ("ok", "uncertain", "unfamiliar", "blank", "error")
 OK, UNCERTAIN, UNFAMILIAR, BLANK, ERROR = range(len(STATUSES))
@@ -36,12 +37,6 @@ class Decision(NamedTuple):
     status: Array
     shares: Floats
     """The confidence of every class, (N, classes), not yet rounded."""
-
-
-@jitable
-def reported(confidence: float) -> float:
-    """Round a confidence down to four decimals, and never give 1: nothing is certain."""
-    return min(int(confidence * 10_000 + 1e-6), 9_999) / 10_000  # 0.0003 × 10,000 is under 3
 
 
 class Calibration(Estimator):

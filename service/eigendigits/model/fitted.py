@@ -16,9 +16,10 @@ from eigendigits.intake.preprocess import Errors, Normalize, Prepared
 from eigendigits.model import pipeline
 from eigendigits.model.answers import Answer, Answers, Candidate, Neighbor, Reconstruction
 from eigendigits.model.base import Fitted
-from eigendigits.model.calibration import ERROR, Decision, reported
+from eigendigits.model.calibration import ERROR, Decision
 from eigendigits.model.png import to_data_url
 from eigendigits.model.recipe import Recipe
+from eigendigits.numerics.rounding import reported
 from eigendigits.numerics.threads import map_rows
 from eigendigits.steps import Pca
 

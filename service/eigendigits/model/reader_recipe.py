@@ -1,13 +1,12 @@
 """The recipe of a reader: its two networks, how they are trained, and when to trust them."""
 
-import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self, get_type_hints
 
 import tomli_w
 from pydantic import Field
 
-from eigendigits.arrays import Array, Floats
+from eigendigits.arrays import Array
 from eigendigits.estimator import Estimator, Settings, learned
 from eigendigits.model.recipe import (
     Recipe,
@@ -20,8 +19,9 @@ from eigendigits.model.recipe import (
     refuse_unknown_tables,
     with_arrays,
 )
-from eigendigits.reading.detector import Detector
-from eigendigits.reading.recognizer import Recognizer
+from eigendigits.reading.confidence import TextCalibration
+from eigendigits.reading.locate.detector import Detector
+from eigendigits.reading.recognise.recognizer import Recognizer
 
 
 class Training(Settings):
@@ -39,22 +39,6 @@ class Training(Settings):
 
     def glyph_settings(self) -> tuple[object, ...]:
         return self.per_template, self.script_fonts, self.print_fonts
-
-
-class TextCalibration(Estimator):
-    """Turns the recogniser's probability for a text into the chance that the text is right."""
-
-    name = "trust"
-
-    least_ok: float = Field(0.95, ge=0, le=1)
-    """The confidence from which a reading is `ok`."""
-
-    coefficients: Floats = learned()
-    """Slope and intercept, on the log-odds (Platt scaling)."""
-
-    def confidence(self, probability: float) -> float:
-        slope, intercept = self.coefficients.tolist()
-        return (1 + math.tanh((slope * log_odds(probability) + intercept) / 2)) / 2
 
 
 class Rehearsal(Estimator):
@@ -105,8 +89,3 @@ def read_any_recipe(source: RecipeSource | ReaderRecipe) -> Recipe | ReaderRecip
     return parse_recipe(
         source.tables() if isinstance(source, ReaderRecipe) else source, from_tables
     )
-
-
-def log_odds(probability: float) -> float:
-    """Sums over paths are exact to about 1e-7, so greater odds say no more."""
-    return math.log(max(probability, 1e-30) / max(1 - probability, 1e-7))

@@ -1,1 +1,1 @@
-"""Reads whole numbers: find the lines, cut each out, score its frames, decode the text."""
+"""From a page to its reading. `pipeline.py` runs the stages."""

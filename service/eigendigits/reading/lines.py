@@ -1,26 +1,28 @@
 """A line of writing in a picture, and the straight strip of ink that is cut from it."""
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageStat
+from PIL import Image
 
 from eigendigits.arrays import Floats, Pixels
 from eigendigits.intake.morphology import dilate, erode
 from eigendigits.numerics.kernels import kernel
 
-Box: TypeAlias = tuple[int, int, int, int]
-"""Left, top, right, bottom, in pixels."""
-
 STRIP_HEIGHT = 32
 DIGIT_HEIGHT = 19
 """Of a typical digit in a strip, in pixels; the rest is for those that reach higher or lower."""
+RIVAL_HEIGHT = 0.55
+"""The share of a line's height from which another counts as a second line, not as small print."""
 
 _STRETCH = 1.25  # along the line, so that each of several narrow 1s has frames of its own
 _MARGIN = 1.2  # digit heights beyond each end, where the detector may have missed a sign
 _PEN_REACH = 5  # pixels of a strip: half the width of the widest stroke
 _LEAST_CONTRAST = 6  # grey levels; fainter marks are not brought to full strength
-_STRONG_CONTRAST = 64  # grey levels that no flaw of the paper has
+_PAPER_RANK, _PEN_RANK = 40, 98  # percentiles of the band of the digits
+_DARKEST = 1.5  # of the pen's usual ink
+_ON_LINE = 0.6  # digit heights from the centre line
+_REDUCING_GAP = 3  # Pillow first shrinks by a whole factor, to within this of the final size
 
 
 class Line(NamedTuple):
@@ -46,7 +48,7 @@ class Line(NamedTuple):
         """Whether the other's middle lies on this line, or just beyond its end."""
         x, y = (other.x[0] + other.x[-1]) / 2, other.y[len(other.y) // 2]
         beside, off = max(self.x[0] - x, x - self.x[-1]), abs(np.interp(x, self.x, self.y) - y)
-        return bool(beside < self.height and off < 0.6 * self.height)
+        return bool(beside < self.height and off < _ON_LINE * self.height)
 
     def scaled(self, factor: float) -> "Line":
         return Line(self.x * factor, self.y * factor, self.height * factor, self.light)
@@ -74,7 +76,7 @@ def cut_strip(picture: Image.Image, line: Line) -> Strip:
     width = max(round((right - left) / row_height * _STRETCH), 1)
     height = max(round((bottom - top) / row_height), 1)
     box = left, top, right, bottom
-    grey = np.asarray(picture.resize((width, height), Image.Resampling.BICUBIC, box, 3))
+    grey = np.asarray(picture.resize((width, height), Image.Resampling.BICUBIC, box, _REDUCING_GAP))
 
     column_width = (right - left) / width
     centres = np.interp(left + (np.arange(width) + 0.5) * column_width, line.x, line.y)
@@ -82,21 +84,6 @@ def cut_strip(picture: Image.Image, line: Line) -> Strip:
     straight = np.zeros((STRIP_HEIGHT, width), np.float32)
     _straighten(ink, (centres - top) * (height / (bottom - top)), straight)
     return Strip(_normalised(straight)[..., None], line, left, column_width)
-
-
-def lone_stroke(picture: Image.Image) -> Line | None:
-    """Return the line of a picture whose only strong ink is one upright stroke, with both ends."""
-    statistics = ImageStat.Stat(picture)
-    (paper,), ((darkest, lightest),) = statistics.median, statistics.extrema
-    contrast = max(paper - darkest, lightest - paper)
-    box = picture.point(lambda level: abs(level - paper) > contrast / 2).getbbox()
-    if not box or contrast < _STRONG_CONTRAST:
-        return None
-    left, top, right, bottom = box
-    if top == 0 or bottom == picture.height or bottom - top < max(4 * (right - left), DIGIT_HEIGHT):
-        return None
-    x, y = np.array([left, right], float), np.full(2, (top + bottom) / 2)
-    return Line(x, y, bottom - top, light=lightest - paper == contrast)
 
 
 def stroke_depth(grey: Pixels, reach: int) -> Pixels:
@@ -126,7 +113,7 @@ def _normalised(ink: Floats) -> Floats:
     """Take the band of the digits as a sample: most of it is paper, and a few percent is pen."""
     edge = (STRIP_HEIGHT - DIGIT_HEIGHT) // 2
     levels = np.sort(ink[edge:-edge], axis=None)
-    paper, pen = levels[len(levels) * 2 // 5], levels[len(levels) * 98 // 100]
+    paper, pen = levels[len(levels) * _PAPER_RANK // 100], levels[len(levels) * _PEN_RANK // 100]
     ink -= paper
     ink /= max(pen - paper, _LEAST_CONTRAST)
-    return np.clip(ink, np.float32(0), np.float32(1.5), out=ink)
+    return np.clip(ink, np.float32(0), np.float32(_DARKEST), out=ink)

@@ -15,7 +15,9 @@ from eigendigits.intake.pictures import Picture
 from eigendigits.intake.preprocess import MAX_PIXELS, open_picture
 from eigendigits.intake.resolution import upright
 from eigendigits.numerics.kernels import kernel
-from eigendigits.reading.lines import Box
+from eigendigits.reading.fields import Region
+from eigendigits.reading.layouts import cell_sizes, rectify
+from eigendigits.reading.results import Box, Corners
 
 MAX_ASPECT = 100
 PREVIEW_SIDE = 1000
@@ -25,6 +27,11 @@ FLAT_SIZE = (28, 28)
 _LONGEST = 1600  # pixels; a picture twice as large is decoded at half its size
 _THUMBNAIL = 128  # pixels along the shorter side, at which channels are compared
 _CHANNEL_LEAD = 2.5  # luma has the least noise, so a channel must have edges so much stronger
+_LUMA = 0.299, 0.587, 0.114  # of red, green and blue, as in ITU-R 601
+_MARGIN = 0.25  # of a cell's shorter side: writing may cross its rules
+_QUALITY = 60  # of a preview's JPEG
+_BLOCK, _BLOCKS_SIDE = 12, 500  # pixels: the patches in which ink is told from paper, and the view
+_INK_RANK, _INK_LEAD = 4, 8  # so many pixels of a patch are ink, by more grey levels than grain has
 
 
 class Grey(NamedTuple):
@@ -52,17 +59,26 @@ class Grey(NamedTuple):
         """Return points of this image in the picture as given."""
         return [(round(x), round(y)) for x, y in ((points + self.origin) * self.scale).tolist()]
 
-    def within(self, region: tuple[float, float, float, float]) -> "Grey":
-        """Return the part between these shares of the sides: left, top, right and bottom."""
+    def within(self, region: Region | None) -> "Grey":
+        if not region:
+            return self
         sides = np.multiply(region, self.image.size * 2)
         (left, top), (right, bottom) = map(int, sides[:2]), map(math.ceil, sides[2:])
         return Grey(self.image.crop((left, top, right, bottom)), self.scale, (left, top))
+
+    def cut_out(self, corners: Corners) -> Image.Image:
+        """Return a cell or a row of boxes the right way up, for a person to see."""
+        quad = np.divide(corners, self.scale)
+        width, height = (round(side) + 1 for side in cell_sizes(quad).tolist())
+        return rectify(self.image, quad, (width, height), round(_MARGIN * min(width, height)))
 
     def preview(self) -> str:
         """Return a small JPEG, as a data URL. It has the shape of `size`, so boxes fit on it."""
         zoom = min(PREVIEW_SIDE / max(self.size), 1)
         width, height = (max(round(side * zoom), 1) for side in self.size)
-        return data_url(self.image.resize((width, height), reducing_gap=2), "JPEG", quality=60)
+        return data_url(
+            self.image.resize((width, height), reducing_gap=2), "JPEG", quality=_QUALITY
+        )
 
 
 def load_grey(picture: Picture, max_pixels: int = MAX_PIXELS) -> Grey:
@@ -70,7 +86,9 @@ def load_grey(picture: Picture, max_pixels: int = MAX_PIXELS) -> Grey:
     if max(size := opened.size) > MAX_ASPECT * max(min(size), 1):
         raise LimitError(f"is too long and thin to read; the limit is {MAX_ASPECT} to 1")
     image = decode_image(opened, _LONGEST, own=opened is not picture, square=True)
-    width, height = picture.size if isinstance(picture, Page) else upright(size, opened)
+    width, height = (
+        picture.check(max_pixels) if isinstance(picture, Page) else upright(size, opened)
+    )
     return Grey(grey_plane(opaque(image)), (width / image.width, height / image.height))
 
 
@@ -85,6 +103,19 @@ def grey_plane(picture: Image.Image) -> Image.Image:
     return picture.convert("L")
 
 
+def has_light_ink(picture: Image.Image) -> bool:
+    """Say whether a picture's fine detail is lighter than what surrounds it, as chalk is."""
+    small = picture.reduce(max(max(picture.size) // _BLOCKS_SIDE, 1))
+    rows, columns = small.height // _BLOCK, small.width // _BLOCK
+    whole = np.asarray(small)[: rows * _BLOCK, : columns * _BLOCK]
+    blocks = whole.reshape(rows, _BLOCK, columns, _BLOCK).swapaxes(1, 2).reshape(-1, _BLOCK**2)
+    ranks = [_INK_RANK, _BLOCK**2 // 2, -1 - _INK_RANK]
+    darker, lighter = np.diff(np.sort(blocks, kind="stable")[:, ranks].astype(int)).T
+    return bool(
+        (lighter > 2 * darker + _INK_LEAD).sum() > 2 * (darker > 2 * lighter + _INK_LEAD).sum()
+    )
+
+
 @kernel
 def _edge_strengths(pixels: Pixels) -> tuple[float, float, float, float]:
     """Return for luma, red, green and blue the 4-norm of the differences along the rows.
@@ -97,6 +128,6 @@ def _edge_strengths(pixels: Pixels) -> tuple[float, float, float, float]:
             r = float(pixels[y, x, 0]) - pixels[y, x - 2, 0]
             g = float(pixels[y, x, 1]) - pixels[y, x - 2, 1]
             b = float(pixels[y, x, 2]) - pixels[y, x - 2, 2]
-            luma += (0.299 * r + 0.587 * g + 0.114 * b) ** 4
+            luma += (_LUMA[0] * r + _LUMA[1] * g + _LUMA[2] * b) ** 4
             red, green, blue = red + r**4, green + g**4, blue + b**4
-    return luma**0.25, red**0.25, green**0.25, blue**0.25
+    return luma ** (1 / 4), red ** (1 / 4), green ** (1 / 4), blue ** (1 / 4)

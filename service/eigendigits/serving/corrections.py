@@ -9,7 +9,7 @@ from typing import Annotated
 
 import numpy as np
 from filelock import FileLock, Timeout
-from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec import Struct
 
 from eigendigits.datasets.labels import label_name
 from eigendigits.datasets.spreadsheet import read_rows, write_rows
@@ -20,8 +20,8 @@ from eigendigits.model.artifact import AnyModel
 from eigendigits.model.png import to_png
 from eigendigits.model.reader import Reader
 from eigendigits.outputs import write_output
-from eigendigits.reading.grammar import as_read, check_text
 from eigendigits.reading.picture import load_grey
+from eigendigits.reading.recognise.format import ANY_FORMAT, as_read
 from eigendigits.serving.admission import OverloadedError
 from eigendigits.serving.costs import Cost, add_pictures
 from eigendigits.serving.loaded_model import LoadedModel
@@ -48,13 +48,13 @@ class Correction(Struct):
 
 
 class Correct(Task[Correction], frozen=True):
-    label: Annotated[str | UnsetType, Meta(description="The right class of a digit.")] = UNSET
-    text: Annotated[str | UnsetType, Meta(description="The right text of a number.")] = UNSET
+    label: Annotated[str | None, "The right class of a digit."] = None
+    text: Annotated[str | None, "The right text of a number."] = None
 
     @property
     def kind(self) -> type[AnyModel] | None:  # type: ignore[override]
         """A text with no model named is for the default reader."""
-        return Reader if self.text is not UNSET and self.model is UNSET else None
+        return Reader if self.text is not None and self.model is None else None
 
     def cost(self, loaded: LoadedModel, inputs: Inputs, limits: ServiceSettings) -> Cost:
         if len(inputs.pictures.items) != 1:
@@ -85,13 +85,13 @@ class Correct(Task[Correction], frozen=True):
     def _answer(self, model: AnyModel) -> tuple[str, str]:
         """Return the listing's column, and what goes in it."""
         if isinstance(model, Reader):
-            if self.label is not UNSET or not (typed := (self.text or "").strip()):
+            if self.label is not None or not (typed := (self.text or "").strip()):
                 raise BadValueError(f"{model.identity} reads numbers; give only text, as text=-1.5")
             text = as_read(typed) or typed  # filler alone is shown as it came
-            if cause := check_text(text, None):
+            if cause := ANY_FORMAT.fault(text):
                 raise BadValueError(f"text is {text[:50]!r}, which {cause}")
             return "text", text
-        if self.text is not UNSET or not (typed := self.label or "").strip():
+        if self.text is not None or not (typed := self.label or "").strip():
             raise BadValueError(f"{model.identity} reads one digit; give only label, as label=7")
         # A mistyped label would otherwise become a class of the next version.
         if (label := typed if typed in model.classes else label_name(typed)) not in model.classes:

@@ -93,11 +93,10 @@ def _pixels(item: Picture, most: int) -> int | EigenDigitsError:
         if isinstance(item, bytes):
             return counted_pixels(open_image(item, most))
         if isinstance(item, Page):
-            size, pixels = item.size, item.pixels
-        else:
-            assert isinstance(item, np.ndarray)
-            size, pixels = (item.shape[1], item.shape[0]), math.prod(item.shape[:2])
-        check_pixels(size, pixels, most)
+            item.check(most)
+            return item.pixels
+        assert isinstance(item, np.ndarray)
+        check_pixels((item.shape[1], item.shape[0]), pixels := math.prod(item.shape[:2]), most)
     except EigenDigitsError as error:
         return error.anew()
     return pixels

@@ -10,11 +10,11 @@ from concurrent.futures import ThreadPoolExecutor
 from time import perf_counter
 from typing import Any, TypeVar, cast
 
-from msgspec import UNSET, Struct
+from msgspec import Struct
 from msgspec.structs import replace
 
 from eigendigits.errors import BadValueError, DigestError, EigenDigitsError
-from eigendigits.model.answers import Identity
+from eigendigits.identity import Identity
 from eigendigits.model.reader import Reader
 from eigendigits.model.registry import Registry, expect, parse_reference
 from eigendigits.numerics.threads import thread_count
@@ -121,8 +121,8 @@ class Engine:
 
         `origin` is the model in /embed's reply. It stands for what the task leaves unsaid.
         """
-        has_version = task.version is not UNSET or "@" in (task.model or "")
-        if origin and not has_version and task.model in (UNSET, origin.name):
+        has_version = task.version or "@" in (task.model or "")
+        if origin and not has_version and task.model in (None, origin.name):
             task = replace(task, model=f"{origin.name}@{origin.version}")
         loaded = await self.choose_model(context, task)
         identity = loaded.model.identity
@@ -142,7 +142,7 @@ class Engine:
 
     def plan(self, task: Task[Outcome], loaded: LoadedModel, inputs: Inputs) -> Job[Outcome]:
         """Estimate a job, or refuse it. This reads every file's header, so call it inside `run`."""
-        task, inputs = task.bind(inputs), task.arrange(inputs, self.settings)
+        task, inputs = task.bind(inputs, self.settings)
         cost = task.cost(loaded, inputs, self.settings)
         return Job(task, loaded, inputs, cost, self.settings, self.metrics)
 

@@ -10,7 +10,7 @@ from prometheus_client.multiprocess import MultiProcessCollector
 
 from eigendigits.model.answers import Answers
 from eigendigits.model.calibration import STATUSES
-from eigendigits.model.readings import Reading
+from eigendigits.reading.results import Reading
 
 _SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
 _IMAGES = (1, 10, 100, 1000, 10_000)

@@ -47,7 +47,7 @@ class Queues:
         self._max_queue, self._depth = max_queue, depth
 
     async def run(self, seconds: float, work: Work[T], disconnect: Disconnect | None = None) -> T:
-        """Do work that should take about so long. If it proves slow, the slow thread ends it."""
+        """Do work that should take about so long. Slow work queues anew after each step."""
         if seconds < INLINE_SECONDS:
             while work.step(is_slow=False):
                 pass
@@ -88,12 +88,12 @@ class Queues:
 
 
 def _advance(work: Work[T], is_slow: bool, stopped: Event) -> tuple[T] | None:
-    """Return the result, or None once the work has had its time on the fast thread."""
+    """Return the result, or None once the work has had its turn."""
     deadline = perf_counter() + FAST_SECONDS
     while not stopped.is_set():
         if not work.step(is_slow):
             return (work.finish(),)
-        if not is_slow and perf_counter() > deadline:
+        if (is_slow or perf_counter() > deadline) and not stopped.is_set():
             return None
     raise DisconnectedError("the client left")
 

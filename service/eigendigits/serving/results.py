@@ -4,13 +4,10 @@ from typing import Annotated, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
+from eigendigits.model.answers import Candidate, Neighbor
+
 Share = Annotated[float, Meta(ge=0, le=1)]
 Rows = list[list[Annotated[int, Meta(ge=0, le=255)]]]
-Box = Annotated[
-    list[int], Meta(min_length=4, max_length=4, description="Left, top, right, bottom.")
-]
-Pair = Annotated[list[int], Meta(min_length=2, max_length=2)]
-Corners = Annotated[list[Pair], Meta(description="x and y, clockwise from the top left as read.")]
 Status = Literal["ok", "uncertain", "unfamiliar", "blank"]
 
 
@@ -22,20 +19,7 @@ class ModelIdentity(Struct):
 
 class Result(Struct, kw_only=True, gc=False):
     filename: str | UnsetType = UNSET
-    page: int | UnsetType = UNSET
     model: ModelIdentity | UnsetType = UNSET
-
-
-class Candidate(Struct):
-    label: str
-    confidence: Share
-
-
-class Neighbor(Struct):
-    label: str
-    distance: float
-    index: int | None
-    image: str | None
 
 
 class Classification(Result):
@@ -47,51 +31,6 @@ class Classification(Result):
     top: list[Candidate] | UnsetType = UNSET
     neighbors: list[Neighbor] | UnsetType = UNSET
     seen: Rows | UnsetType = UNSET
-
-
-class Character(Struct):
-    label: str
-    confidence: Share
-    box: Box
-
-
-class Alternative(Struct):
-    text: str
-    confidence: Share
-
-
-class Cell(Struct):
-    """Its `box` and `corners` are the cell's own."""
-
-    text: str | None
-    confidence: Share | None
-    status: Status
-    box: Box
-    characters: list[Character]
-    corners: Corners
-    value: int | float | UnsetType | None = UNSET
-    top: list[Alternative] | UnsetType = UNSET
-    detail: str | UnsetType = UNSET
-
-
-class Reading(Result, kw_only=True):
-    """`text` and `confidence` are null for empty paper, and for writing that has no digit.
-
-    With `grid`, `cells` stands in place of `text` and `characters`.
-    """
-
-    text: str | UnsetType | None = UNSET
-    confidence: Share | None
-    status: Status
-    box: Box | None
-    characters: list[Character] | UnsetType = UNSET
-    value: int | float | UnsetType | None = UNSET
-    top: list[Alternative] | UnsetType = UNSET
-    detail: str | UnsetType = UNSET
-    corners: Corners | UnsetType = UNSET
-    cells: list[list[Cell]] | UnsetType = UNSET
-    size: Annotated[Pair, Meta(description="The width and height for boxes.")] | UnsetType = UNSET
-    preview: Annotated[str, Meta(description="A JPEG, as a data URL.")] | UnsetType = UNSET
 
 
 class Embedding(Result):

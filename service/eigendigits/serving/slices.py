@@ -1,4 +1,4 @@
-"""Runs a batch a slice at a time, so that it can be stopped, or moved to the slow queue."""
+"""Runs a batch a slice at a time, so that it can give way to others, or be stopped."""
 
 from collections.abc import Callable
 from time import perf_counter
@@ -6,8 +6,7 @@ from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
-from eigendigits.errors import EigenDigitsError
-from eigendigits.intake.pictures import Pictures
+from eigendigits.intake.pages import Page
 from eigendigits.numerics.threads import thread_count
 from eigendigits.serving.queues import Work
 from eigendigits.serving.tasks import Inputs, Job, Outcome
@@ -15,45 +14,34 @@ from eigendigits.serving.tasks import Inputs, Job, Outcome
 T = TypeVar("T")
 
 _GUESSED_SECONDS = 2e-3  # of a slice before any is timed; a picture can take 50 times its guess
-_SLOW_SECONDS = 0.25  # of a slice on the slow queue, and so about how long stopping takes
-_PICTURES_PER_THREAD = 32  # the intake gives a thread no fewer
+_SLOW_SECONDS = 0.1  # of a slice on the slow queue, and so about how long a turn takes
 
 
 class SlicedJob(Work[T], Generic[Outcome, T]):
+    """A document goes a page at a time, since one page's time says little of the next one's."""
+
     def __init__(self, job: Job[Outcome], write: Callable[[Outcome], T]) -> None:
         parts: list[Outcome] = []
         super().__init__(lambda: write(job.task.join(parts)))
         self._job, self._parts, self._start = job, parts, 0
         slices = max(1, job.cost.guessed / _GUESSED_SECONDS, job.cost.seconds / _SLOW_SECONDS)
         self._size = max(1, int(len(job.inputs) / slices))
+        items = job.inputs.pictures.items
+        self._has_pages = isinstance(items, list) and any(isinstance(i, Page) for i in items)
 
     def step(self, is_slow: bool) -> bool:
         job, began = self._job, perf_counter()
-        span = slice(self._start, self._start + self._size)
+        span = slice(self._start, self._start + (1 if self._has_pages else self._size))
         self._parts.append(job.task.run(replace(job, inputs=_cut(job.inputs, span))))
         self._start = span.stop
-        left = len(job.inputs) - span.stop
-        if is_slow:
+        if is_slow and not self._has_pages:
             growth = min(2, _SLOW_SECONDS / (perf_counter() - began))
-            is_shared = left > _PICTURES_PER_THREAD and thread_count() > 1
-            least = _PICTURES_PER_THREAD * thread_count() if is_shared else 1
-            self._size = max(least, int(self._size * growth))
-        return left > 0
-
-
-class _SliceOfPictures(Pictures):
-    """Its errors name a picture by its place in the whole batch."""
-
-    whole: Pictures
-    offset: int
-
-    def blame(self, index: int, error: EigenDigitsError) -> EigenDigitsError:
-        return self.whole.blame(self.offset + index, error)
+            self._size = max(thread_count(), round(self._size * growth))
+        return span.stop < len(job.inputs)
 
 
 def _cut(inputs: Inputs, span: slice) -> Inputs:
     if span.start == 0 and span.stop >= len(inputs):
         return inputs
-    pictures = _SliceOfPictures(inputs.pictures.items[span])
-    pictures.whole, pictures.offset = inputs.pictures, span.start
+    pictures = inputs.pictures._replace(items=inputs.pictures.items[span], first=span.start)
     return Inputs(pictures, weights=None if inputs.weights is None else inputs.weights[span])

@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Annotated, Any, ClassVar, Generic, TypeAlias, TypeVar, cast
 
 import numpy as np
-from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec import UNSET, Struct
 
 from eigendigits.arrays import Floats
 from eigendigits.errors import BadValueError, EigenDigitsError, LimitError
@@ -14,6 +14,7 @@ from eigendigits.intake.preprocess import Errors, Normalize, Prepared
 from eigendigits.model.artifact import AnyModel
 from eigendigits.model.fitted import Model, Space
 from eigendigits.model.registry import expect
+from eigendigits.options import Count
 from eigendigits.serving.costs import Cost, add_pictures, add_reframing, reply_cost
 from eigendigits.serving.loaded_model import LoadedModel
 from eigendigits.serving.metrics import Metrics
@@ -23,7 +24,6 @@ from eigendigits.serving.settings import ServiceSettings
 Outcome = TypeVar("Outcome")
 Results: TypeAlias = Iterable[Result | EigenDigitsError]
 """One for each picture; an error where it could not be read."""
-Count = Annotated[int, Meta(ge=1)]
 
 # The most JSON that each thing takes, in bytes.
 RESULT_BYTES, WEIGHT_BYTES = 100, 22
@@ -38,8 +38,6 @@ class Inputs(Struct):
     """Rows of pixel weights, given in place of pictures. NaN where /embed gave an error."""
     embedded_by: ModelIdentity | None = None
     candidates: list[str] | None = None
-    pages: Sequence[int | None] | None = None
-    """Each picture's page, if it came from a document."""
 
     def __len__(self) -> int:
         return len(self.pictures.items if self.weights is None else self.weights)
@@ -55,20 +53,16 @@ class Task(Struct, Generic[Outcome], frozen=True):
     kind: ClassVar[type[AnyModel] | None] = None
     """The kind of model that it needs; None if either will do."""
 
-    model: Annotated[str | UnsetType, Meta(description="NAME or NAME@VERSION.")] = UNSET
-    version: Annotated[Count | UnsetType, Meta(description="By default, the current one.")] = UNSET
-    digest: Annotated[str | UnsetType, Meta(description="409 if the model has another.")] = UNSET
-    errors: Annotated[Errors, Meta(description="`inline` keeps the rest of a batch.")] = "raise"
+    model: Annotated[str | None, "NAME or NAME@VERSION."] = None
+    version: Annotated[Count | None, "By default, the current one."] = None
+    digest: Annotated[str | None, "409 if the model has another."] = None
+    errors: Annotated[Errors, "`inline` keeps the rest of a batch."] = "raise"
 
-    def arrange(self, inputs: Inputs, limits: ServiceSettings) -> Inputs:
-        """Return the pictures to work on, given the files that came."""
-        return inputs
-
-    def bind(self, inputs: Inputs) -> "Task[Outcome]":
-        """Return the task to run, given the options that came in the body."""
+    def bind(self, inputs: Inputs, limits: ServiceSettings) -> tuple["Task[Outcome]", Inputs]:
+        """Return the task and the pictures to work on, given the options and files of a body."""
         if inputs.candidates is not None:
             raise BadValueError("only /read takes candidates; /classify has the option labels")
-        return self
+        return self, inputs
 
     def cost(self, loaded: LoadedModel, inputs: Inputs, limits: ServiceSettings) -> Cost:
         """Estimate the work without decoding anything, and refuse what is past a limit."""
@@ -79,7 +73,7 @@ class Task(Struct, Generic[Outcome], frozen=True):
         raise NotImplementedError
 
     def join(self, parts: list[Outcome]) -> Outcome:
-        """Put the outcomes of the slices together. This suits `Results`."""
+        """Put the outcomes of the slices together. This suits any that are iterable."""
         return cast(Outcome, chain.from_iterable(cast("list[Results]", parts)))
 
 
@@ -107,7 +101,7 @@ class EigenspaceTask(Task[Outcome], frozen=True):
 
     kind: ClassVar[type[AnyModel]] = Model
 
-    normalize: Annotated[Normalize, Meta(description="When to reframe a picture.")] = "auto"
+    normalize: Annotated[Normalize, "When to reframe a picture."] = "auto"
 
     def result_bytes(self, model: Model) -> int:
         """Return the most that one picture adds to the reply."""
@@ -134,15 +128,15 @@ class EigenspaceTask(Task[Outcome], frozen=True):
 
 
 class Classify(EigenspaceTask[Results], frozen=True):
-    labels: Annotated[str | UnsetType, Meta(description="The only answers, as `1,2,3`.")] = UNSET
-    top: Annotated[Count | UnsetType, Meta(description="Also give the N best labels.")] = UNSET
-    neighbors: Annotated[Count | UnsetType, Meta(description="The N nearest examples.")] = UNSET
-    seen: Annotated[bool, Meta(description="Also give the rows that the model saw.")] = False
+    labels: Annotated[str | None, "The only answers, as `1,2,3`."] = None
+    top: Annotated[Count | None, "Also give the N best labels."] = None
+    neighbors: Annotated[Count | None, "The N nearest examples."] = None
+    seen: Annotated[bool, "Also give the rows that the model saw."] = False
 
     @property
     def is_plain(self) -> bool:
         """Whether it asks only for a label, among all, with its confidence and status."""
-        return not (self.top or self.neighbors or self.seen) and self.labels is UNSET
+        return not (self.top or self.neighbors or self.seen) and self.labels is None
 
     def result_bytes(self, model: Model) -> int:
         if self.is_plain:
@@ -164,11 +158,10 @@ class Classify(EigenspaceTask[Results], frozen=True):
 
     def run(self, job: Job[Results]) -> Results:
         batch = self.prepare(job)
-        labels = self.labels if isinstance(self.labels, str) else None
         is_guarded = self.neighbors and job.limits.neighbor_pictures == "public"
         shown = job.loaded.public_pictures if is_guarded else None
         answers = job.digit_model.answer(
-            batch, labels, self.top or 0, self.neighbors or 0, self.seen, shown
+            batch, self.labels, self.top or 0, self.neighbors or 0, self.seen, shown
         )
         job.metrics.count_answers(answers)
         if not self.is_plain:
@@ -179,24 +172,24 @@ class Classify(EigenspaceTask[Results], frozen=True):
 
 
 class Embed(EigenspaceTask[Results], frozen=True):
-    components: Annotated[Count | UnsetType, Meta(description="By default, all.")] = UNSET
-    space: Annotated[Space, Meta(description="Which eigenspace.")] = "pixels"
+    components: Annotated[Count | None, "By default, all."] = None
+    space: Annotated[Space, "Which eigenspace."] = "pixels"
 
     def result_bytes(self, model: Model) -> int:
-        return RESULT_BYTES + WEIGHT_BYTES * model.width(self.space, self.components or None)
+        return RESULT_BYTES + WEIGHT_BYTES * model.width(self.space, self.components)
 
     def run(self, job: Job[Results]) -> Results:
         batch = self.prepare(job)
-        weights = job.digit_model.embed(batch, components=self.components or None, space=self.space)
+        weights = job.digit_model.embed(batch, components=self.components, space=self.space)
         space = UNSET if self.space == "pixels" else self.space
         return _with_failures((Embedding(row.tolist(), space) for row in weights), batch.failures)
 
 
 class Reconstruct(EigenspaceTask[Results], frozen=True):
-    components: Annotated[Count | UnsetType, Meta(description="By default, all.")] = UNSET
+    components: Annotated[Count | None, "By default, all."] = None
 
     def result_bytes(self, model: Model) -> int:
-        model.width("pixels", self.components or None)  # refuses too many before the work
+        model.width("pixels", self.components)  # refuses too many before the work
         return RESULT_BYTES + _PIXEL_BYTES * len(model.mean)
 
     def run(self, job: Job[Results]) -> Results:
@@ -207,7 +200,7 @@ class Reconstruct(EigenspaceTask[Results], frozen=True):
         else:
             batch, weights = None, np.where(np.isnan(inputs.weights), 0, inputs.weights)
             failures = self._without_weights(inputs.pictures, inputs.weights)
-        made = model.reconstruct(batch, weights=weights, components=self.components or None)
+        made = model.reconstruct(batch, weights=weights, components=self.components)
         errors = made.error.tolist() if isinstance(made.error, np.ndarray) else [None] * len(inputs)
         results = (
             Rebuilt(image.tolist(), error, made.explained_variance)

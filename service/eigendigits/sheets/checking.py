@@ -7,12 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from eigendigits.errors import EigenDigitsError
-from eigendigits.model.readings import Reading
 from eigendigits.numerics.threads import map_threads
 from eigendigits.progress import track
-from eigendigits.reading.layout.cells import cell_sizes, rectify
-from eigendigits.reading.layout.search import Region
+from eigendigits.reading.fields import Region
 from eigendigits.reading.picture import Grey, load_grey
+from eigendigits.reading.results import Reading
 from eigendigits.review import Doubt, crop, write_review
 from eigendigits.sheets.roster import Roster
 from eigendigits.sheets.sheet import COLUMNS, Flag, Sheet
@@ -20,7 +19,6 @@ from eigendigits.sheets.sheet import COLUMNS, Flag, Sheet
 ALTERNATIVES = 3
 
 _LEAST_OFFERED = 0.001  # the confidence of an alternative
-_MARGIN = 0.25  # of a cell's shorter side: writing may cross its rules
 _ONCE_CHECKED = {"confidence": "", "status": "checked", "detail": "", "error": ""}
 
 
@@ -60,10 +58,7 @@ def _doubts(flags: Sequence[Flag], region: Region | None) -> list[Doubt]:
 
 def _picture(grey: Grey, reading: Reading, region: Region | None) -> str:
     if reading.corners:
-        corners = np.divide(reading.corners, grey.scale)
-        width, height = (round(side) + 1 for side in cell_sizes(corners).tolist())
-        margin = round(_MARGIN * min(width, height))
-        return crop(rectify(grey.image, corners, (width, height), margin))
+        return crop(grey.cut_out(reading.corners))
     if reading.box and reading.status != "unfamiliar":  # or the number may be another line
         return crop(grey.image, np.divide(reading.box, grey.scale * 2).tolist())
-    return crop(grey.within(region).image if region else grey.image)
+    return crop(grey.within(region).image)

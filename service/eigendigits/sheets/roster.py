@@ -11,7 +11,8 @@ from typing import NamedTuple, TypeAlias
 from eigendigits.datasets.labels import MISSING
 from eigendigits.datasets.spreadsheet import OPENING_LINES, read_rows, unescaped
 from eigendigits.errors import DatasetError, EigenDigitsWarning, LimitError
-from eigendigits.reading.grammar import MAX_CANDIDATES, as_read, check_text
+from eigendigits.reading.fields import Field
+from eigendigits.reading.recognise.format import MAX_CANDIDATES, as_read
 
 _Row: TypeAlias = tuple[int, list[str]]
 
@@ -34,12 +35,10 @@ class Roster(NamedTuple):
     """Whether it has only texts, and no header. Many pages may then have the same one."""
 
 
-def read_roster(
-    path: Path, column: str | None = None, format: str | None = None, boxes: int | None = None
-) -> Roster:
+def read_roster(path: Path, column: str | None, field: Field) -> Roster:
     """Read the texts in the named column, or else in the one that looks most like them."""
     rows = _rows(path)
-    key = _named(rows, column, path) if column else _likeliest(rows, boxes)
+    key = _named(rows, column, path) if column else _likeliest(rows, field.boxes)
     first = next((n for n, (_, cells) in enumerate(rows) if _is_number(cells[key])), None)
     if first is None:
         raise DatasetError(f"{path} has no column of numbers; a reader knows only 0-9 . , - /")
@@ -61,7 +60,7 @@ def read_roster(
         elif cells != header:
             member = Member(line, [cells[n] for n in others])
             place = f"{path}, line {line}"
-            text, *longer = _spellings(cells[key], are_floats, format, boxes, place)
+            text, *longer = _spellings(cells[key], are_floats, field, place)
             if (earlier := members.setdefault(text, member)).cells != member.cells:
                 raise DatasetError(f"{path} has {text} on lines {earlier.line} and {line}")
             padded |= dict.fromkeys(longer, earlier)
@@ -136,18 +135,16 @@ def _whole(text: str) -> str:
     return found[1] if (found := _WHOLE.fullmatch(text)) else text
 
 
-def _spellings(
-    cell: str, are_floats: bool, format: str | None, boxes: int | None, place: str
-) -> list[str]:
+def _spellings(cell: str, are_floats: bool, field: Field, place: str) -> list[str]:
     """Return the texts that a cell may stand for: spreadsheets drop leading zeros, and add ".0"."""
     if _EXPONENT.fullmatch(text := as_read(cell)):
         text = _written_out(text, place)
     # Among 1.5 and 2.5, 2.0 is written so.
-    texts = [_whole(text), text] if are_floats or _fault(text, format, boxes) else [text]
-    length = len(format) if format and set(format) == {"9"} else boxes or 0
+    texts = [_whole(text), text] if are_floats or _fault(text, field) else [text]
+    length = field.format.digit_count if field.format.mask.isdigit() else field.boxes or 0
     texts += [each.zfill(length) for each in texts if each.isdigit()]
-    if not (fitting := [each for each in dict.fromkeys(texts) if not _fault(each, format, boxes)]):
-        raise DatasetError(f"{place}: {cell[:50]!r} {_fault(texts[0], format, boxes)}")
+    if not (fitting := [each for each in dict.fromkeys(texts) if not _fault(each, field)]):
+        raise DatasetError(f"{place}: {cell[:50]!r} {_fault(texts[0], field)}")
     return fitting
 
 
@@ -162,14 +159,14 @@ def _written_out(text: str, place: str) -> str:
     )
 
 
-def _fault(text: str, format: str | None, boxes: int | None) -> str | None:
+def _fault(text: str, field: Field) -> str | None:
     """Return why no reading could be this text, or None if one could."""
-    if fault := check_text(text, format):
+    if fault := field.format.fault(text):
         return fault
-    if boxes and sum(map(str.isdigit, text)) > boxes:
+    if (boxes := field.boxes) and sum(map(str.isdigit, text)) > boxes:
         return f"is too long for {boxes} boxes"
     mask = re.sub("[0-9]", "9", text)
-    if boxes and len(text) > boxes and format != mask:
+    if boxes and len(text) > boxes and field.format.mask != mask:
         return (
             f"has marks that {boxes} boxes leave no room for; remove them, or give --format {mask}"
         )

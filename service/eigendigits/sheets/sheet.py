@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from eigendigits.model.layouts import SETTLED
-from eigendigits.model.readings import Reading
+from eigendigits.reading.results import Reading
 from eigendigits.sheets.roster import Roster
 from eigendigits.sheets.stack import Scan
 
@@ -62,7 +61,7 @@ def table_sheet(scans: Sequence[Scan]) -> Sheet:
         origin = [str(scan.source), scan.reading.page][: len(leading)]
         for row, cells in enumerate(scan.reading.cells or [[scan.reading]], 1):
             for column, cell in enumerate(cells):
-                if cell.status not in SETTLED:
+                if cell.needs_checking:
                     where = f", row {row}, column {column + 1}" if scan.reading.cells else ""
                     at = len(sheet.rows), len(leading) + column
                     sheet.flags.append(Flag(*at, scan, cell, scan.place + where))

@@ -9,9 +9,10 @@ from eigendigits.datasets.tree import file_order, is_hidden, walk
 from eigendigits.errors import DatasetError
 from eigendigits.intake.batches import paginate
 from eigendigits.intake.pictures import Picture, Pictures
-from eigendigits.model.reader import Options, Reader
-from eigendigits.model.readings import Reading
+from eigendigits.model.reader import Reader
 from eigendigits.outputs import local_path
+from eigendigits.reading.fields import ReadOptions
+from eigendigits.reading.results import Reading
 from eigendigits.sheets.roster import Roster
 
 _MOST_NAMED = 3  # other pages, in a duplicate's detail
@@ -37,15 +38,11 @@ def list_files(paths: Sequence[Path]) -> list[Path]:
     ]
 
 
-def read_stack(reader: Reader, files: Sequence[Path], options: Options, every: int) -> list[Scan]:
+def read_stack(reader: Reader, files: Sequence[Path], options: ReadOptions) -> list[Scan]:
     """Read every file. One that cannot be read, or such a page, gets the status "error"."""
-    batch = paginate(Pictures(files), every)
-    readings = reader.read_each(batch, options, "inline")
-    scans = []
-    for reading, picture, (index, page) in zip(readings, batch.items, batch.origins, strict=True):
-        reading.page = page
-        scans.append(Scan(files[index], picture, reading))
-    return scans
+    pages, origins = paginate(Pictures(files), options.every)
+    readings = reader.pipeline.read_pages(pages, options, "inline")
+    return list(map(Scan, [files[n] for n in origins], pages.items, list(readings)))
 
 
 def flag_duplicates(scans: Sequence[Scan], roster: Roster) -> None:

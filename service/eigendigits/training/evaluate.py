@@ -14,16 +14,16 @@ from eigendigits.datasets.labels import natural_order
 from eigendigits.errors import BadValueError, EigenDigitsWarning
 from eigendigits.intake.preprocess import Prepared
 from eigendigits.model.answers import Answers
-from eigendigits.model.calibration import reported
 from eigendigits.model.fitted import Model
 from eigendigits.model.reader import Reader
 from eigendigits.model.registry import Folder, expect, load_any
+from eigendigits.numerics.rounding import reported
 from eigendigits.progress import stage
 from eigendigits.training import scores
 from eigendigits.training.examples import as_datasets, image_hashes, prepare, prepare_readable
 from eigendigits.training.outcomes import Measured, Outcomes
 from eigendigits.training.reader.evaluate import ReaderEvaluation, evaluate_reader
-from eigendigits.training.reader.labelled import read_labelled, refuse_format
+from eigendigits.training.reader.labelled import read_labelled, refuse_options
 
 
 @dataclass(frozen=True, repr=False)
@@ -110,7 +110,7 @@ def evaluate(
 def evaluate(
     data: Any, labels: Any = None, *, model: Model | str | None = None, **options: Any
 ) -> Evaluation: ...
-def evaluate(  # type: ignore[misc]
+def evaluate(
     data: Any,
     labels: Any = None,
     *,
@@ -120,15 +120,18 @@ def evaluate(  # type: ignore[misc]
     split: Split | None = None,
     skip_unreadable: bool = False,
     against: Model | Reader | str | None = None,
-    format: str | None = None,
+    **field: Any,
 ) -> AnyEvaluation:
-    """Classify a dataset's test split, or images with their labels, and score the answers."""
+    """Classify a dataset's test split, or images with their labels, and score the answers.
+
+    A reader also takes the options of a `Field`: `format`, `boxes`, `grid` and `region`.
+    """
     model = load_any(model, models)
     if isinstance(model, Reader):
         other = expect(Reader, load_any(against, models)) if against else None
-        labelled = read_labelled(data, labels, format, "test", split, limit)
+        labelled = read_labelled(data, labels, field, "test", split, limit)
         return evaluate_reader(model, labelled, skip_unreadable, other)
-    refuse_format(format, model)
+    refuse_options(field, model)
     rival = expect(Model, load_any(against, models)) if against else None
     dataset, *others = as_datasets(data, labels, "test", split, model.size, limit)
     if others:

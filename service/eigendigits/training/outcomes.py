@@ -13,7 +13,7 @@ from scipy.special import bdtr
 from eigendigits.arrays import Bools, Floats, Ints
 from eigendigits.datasets import Dataset
 from eigendigits.datasets.spreadsheet import write_rows
-from eigendigits.model.answers import Identity
+from eigendigits.identity import Identity
 from eigendigits.model.calibration import ERROR, STATUSES
 from eigendigits.training import scores
 

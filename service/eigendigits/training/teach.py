@@ -1,6 +1,7 @@
 """Adds a few labelled pictures to a model, with no refit."""
 
 import warnings
+from collections.abc import Callable
 from typing import Any, overload
 
 import numpy as np
@@ -14,7 +15,7 @@ from eigendigits.model.fitted import Model
 from eigendigits.model.gallery import WEIGHTS
 from eigendigits.model.reader import Reader
 from eigendigits.model.record import Parent, Record
-from eigendigits.model.registry import Folder, Kind, Registry, load_any
+from eigendigits.model.registry import Folder, Registry, load_any
 from eigendigits.training.examples import (
     Examples,
     as_datasets,
@@ -24,8 +25,8 @@ from eigendigits.training.examples import (
     joined,
     listed,
 )
-from eigendigits.training.reader.labelled import read_labelled, refuse_format
-from eigendigits.training.reader.teach import teach_reader
+from eigendigits.training.reader.labelled import read_labelled, refuse_options
+from eigendigits.training.reader.teach import Lesson, teach_reader
 from eigendigits.training.train import store
 
 MOST_TAUGHT = 10_000
@@ -38,7 +39,7 @@ def teach(data: Any, labels: Any = None, *, model: Reader, **options: Any) -> Re
 def teach(
     data: Any, labels: Any = None, *, model: Model | str | None = None, **options: Any
 ) -> Model: ...
-def teach(  # type: ignore[misc]
+def teach(
     data: Any,
     labels: Any = None,
     *,
@@ -49,28 +50,41 @@ def teach(  # type: ignore[misc]
     limit: int | None = None,
     split: Split | None = None,
     skip_unreadable: bool = False,
-    format: str | None = None,
+    report: Callable[[Lesson[Any]], object] | None = None,
+    **field: Any,
 ) -> Model | Reader:
-    """Return a model that also knows these pictures. That of a stored model is its next version."""
-    parent = load_any(model, models)
+    """Return a model that also knows these pictures. That of a stored model is its next version.
+
+    A reader also takes the options of a `Field`. `report` is told how much was gained.
+    """
+    parent, registry = load_any(model, models), Registry(models)
+    if parent.name:
+        registry.check_writable()
+    lesson: Lesson[Any]
     if isinstance(parent, Reader):
-        labelled = read_labelled(data, labels, format, "train", split, limit, per_class)
-        return store_child(
-            parent, teach_reader(parent, labelled, skip_unreadable).reader, models, promote
-        )
-    refuse_format(format, parent)
-    examples = read_examples(parent, data, labels, per_class, split, limit, skip_unreadable)
-    return teach_examples(parent, examples, models, promote)
+        labelled = read_labelled(data, labels, field, "train", split, limit, per_class)
+        lesson = teach_reader(parent, labelled, skip_unreadable)
+    else:
+        refuse_options(field, parent)
+        examples = _read_examples(parent, data, labels, per_class, split, limit, skip_unreadable)
+        lesson = _teach_examples(parent, examples)
+    child: Model | Reader = lesson.model
+    if parent.name and parent.version:
+        _warn_of_newer(registry, parent.name, parent.version)
+        child = store(child, parent.name, models, promote)
+    if report:
+        report(lesson)
+    return child
 
 
-def read_examples(
+def _read_examples(
     parent: Model,
     data: Any,
     labels: Any,
     per_class: int | None,
     split: Split | None,
     limit: int | None,
-    skip_unreadable: bool = False,
+    skip_unreadable: bool,
 ) -> Examples:
     """Return the data as model-ready images, with any new classes after the parent's."""
     datasets = as_datasets(data, labels, "train", split, parent.size, limit)
@@ -86,9 +100,7 @@ def read_examples(
     return examples
 
 
-def teach_examples(
-    parent: Model, examples: Examples, models: Folder | None, promote: bool
-) -> Model:
+def _teach_examples(parent: Model, examples: Examples) -> Lesson[Model]:
     recipe = parent.recipe
     features = pipeline.features(recipe.steps, examples.images)
     weights = pipeline.features([parent.eigenspace], examples.images)[:, :WEIGHTS]
@@ -99,15 +111,7 @@ def teach_examples(
         trust=recipe.trust.having(odd_classes=np.append(recipe.trust.odd_classes, new_classes)),
     )
     child = assemble(recipe, examples.classes, _record(parent, examples))
-    return store_child(parent, child, models, promote)
-
-
-def store_child(parent: Kind, child: Kind, models: Folder | None, promote: bool) -> Kind:
-    """Store a taught model as its parent's next version, if the parent is stored."""
-    if parent.name is None or parent.version is None:
-        return child
-    _warn_of_newer(Registry(models), parent.name, parent.version)
-    return store(child, parent.name, models, promote)
+    return Lesson(child, len(examples.labels), 0, examples.correct(parent), examples.correct(child))
 
 
 def _record(parent: Model, examples: Examples) -> Record:
@@ -160,5 +164,5 @@ def _warn_of_newer(registry: Registry, name: str, version: int) -> None:
             f"{name}@{newest} is waiting for promotion, and what it has learned will not be in "
             f"this version; to build on it, use --model {name}@{newest}",
             EigenDigitsWarning,
-            stacklevel=4,
+            stacklevel=3,
         )

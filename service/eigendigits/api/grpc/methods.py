@@ -8,7 +8,7 @@ import numpy as np
 
 from eigendigits.api.grpc.messages import decode, encode
 from eigendigits.api.oip import inference, tensors
-from eigendigits.api.oip.messages import InferenceRequest, Input
+from eigendigits.api.oip.messages import READ_OPTIONS, InferenceRequest, Input
 from eigendigits.errors import ArtifactError, BadValueError, UnknownModelError
 from eigendigits.serving.costs import parsing_cost
 from eigendigits.serving.engine import Engine, RequestContext
@@ -131,8 +131,8 @@ def _checked(asked: Any) -> InferenceRequest[Any]:
         for each in asked.inputs[few]
     ]
     outputs = [{"name": each.name} for each in asked.outputs[few]]
-    given = (name for name in ("format", "candidates") if name in asked.parameters)
-    parameters = {name: asked.parameters[name].string_param for name in given}
+    given = (name for name in READ_OPTIONS if name in asked.parameters)
+    parameters = {name: value for name in given for _, value in asked.parameters[name].ListFields()}
     fields = {"inputs": inputs, "outputs": outputs, "parameters": parameters}
     try:
         return msgspec.convert(fields, InferenceRequest)

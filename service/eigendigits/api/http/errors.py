@@ -28,6 +28,7 @@ class Failure(Result):
 
     status: Literal["error"]
     error: Problem
+    page: int | UnsetType = UNSET
 
 
 class NoRouteError(EigenDigitsError):

@@ -12,9 +12,11 @@ from eigendigits.api.http.errors import Failure, Problem
 from eigendigits.api.http.routing import Route
 from eigendigits.api.oip import messages
 from eigendigits.model.png import to_data_url
+from eigendigits.options import declared
+from eigendigits.reading.results import Reading
 from eigendigits.serving.corrections import Correct
 from eigendigits.serving.reading import Read
-from eigendigits.serving.results import Embedding, ModelIdentity
+from eigendigits.serving.results import Embedding, ModelIdentity, Result
 from eigendigits.serving.tasks import Reconstruct, Task
 
 Schema = dict[str, Any]
@@ -67,8 +69,16 @@ class _Document:
         }
 
     def schema(self, kind: Any) -> Schema:
-        (schema,), found = msgspec.json.schema_components([kind], ref_template=_REFERENCE)
+        (schema,), found = msgspec.json.schema_components(
+            [kind], ref_template=_REFERENCE, schema_hook=lambda _: {"type": "string"}
+        )
         self.components |= found
+        if kind is Reading:  # in a reply it is a result like any other, and an error a `Failure`
+            self.schema(Result)
+            reading = found["Reading"]
+            reading["properties"] |= self.components.pop("Result")["properties"]
+            reading["required"] = ["confidence", "status", "box"]
+            del reading["properties"]["error"], self.components["Identity"]
         return schema
 
     def operation(self, route: Route, has_keys: bool) -> Schema:
@@ -173,10 +183,9 @@ def _printed(text: str) -> Any:
 
 
 def _query_parameters(options: type[Task[Any]]) -> list[Schema]:
-    fields = msgspec.json.schema_components([options])[1][options.__name__]["properties"]
     return [
-        {"name": name, "in": "query", "description": schema.pop("description"), "schema": schema}
-        for name, schema in fields.items()
+        {"name": name, "in": "query", "description": option.description, "schema": option.schema}
+        for name, option in declared(options).items()
     ]
 
 

@@ -4,30 +4,20 @@ import asyncio
 from functools import lru_cache
 from io import BytesIO
 from time import monotonic
-from typing import TypeVar
 from urllib.parse import parse_qsl
 
-import msgspec
 from starlette.types import Receive, Scope
 
 from eigendigits.api.http.errors import StalledError
 from eigendigits.errors import BadValueError, UnknownFormatError
+from eigendigits.options import Options, parse_options
 from eigendigits.serving.engine import Engine
 from eigendigits.serving.queues import DisconnectedError
-
-Options = TypeVar("Options", bound=msgspec.Struct)
 
 _MIN_BYTES_PER_SECOND = 16 * 1024  # a trickle must not hold its reservation for ever
 _COPIES = 2  # the body, and the pictures parsed from it
 _STALLED = "stalled"
 _SEPARATORS = {"labels": ",", "candidates": "\n"}  # of the options that may be repeated
-_CHOICES = {
-    "normalize": "auto, always or never",
-    "errors": "raise or inline",
-    "space": "pixels or classifier",
-    "seen": "true or false",
-    "preview": "true or false",
-}
 
 
 class Request:
@@ -84,16 +74,7 @@ class Request:
 def read_options(kind: type[Options], query: bytes) -> Options:
     given: dict[str, list[str]] = {}
     for name, value in parse_qsl(query.decode(errors="replace"), keep_blank_values=True):
-        if name not in kind.__struct_fields__:
-            choices = ", ".join(kind.__struct_fields__)
-            raise BadValueError(f"unknown option {name[:40]!r}; choose from {choices}")
         if name in given and name not in _SEPARATORS:
-            raise BadValueError(f"the option {name} is given twice")
+            raise BadValueError(f"the option {name[:40]} is given twice")
         given.setdefault(name, []).append(value)
-        try:
-            msgspec.convert({name: value}, kind, strict=False)
-        except msgspec.ValidationError:
-            expected = _CHOICES.get(name, "a whole number from 1")
-            raise BadValueError(f"{name} is {value[:40]!r}; expected {expected}") from None
-    joined = {name: _SEPARATORS.get(name, "").join(values) for name, values in given.items()}
-    return msgspec.convert(joined, kind, strict=False)
+    return parse_options(kind, {n: _SEPARATORS.get(n, "").join(each) for n, each in given.items()})

@@ -2,23 +2,28 @@
 
 from collections.abc import Sequence
 from importlib.metadata import version
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias
 
 import numpy as np
-from msgspec import UNSET
 
-from eigendigits.api.oip.messages import InferenceRequest, ModelMetadata, ServerMetadata, Tensor
+from eigendigits.api.oip.messages import (
+    READ_OPTIONS,
+    InferenceRequest,
+    ModelMetadata,
+    ServerMetadata,
+    Tensor,
+)
 from eigendigits.api.oip.tensors import Values, to_pictures
 from eigendigits.arrays import Array
 from eigendigits.errors import BadValueError
 from eigendigits.model.artifact import AnyModel
 from eigendigits.model.fitted import Model
 from eigendigits.model.registry import Registry
+from eigendigits.options import parse_options
 from eigendigits.serving.costs import Cost
 from eigendigits.serving.engine import Engine
 from eigendigits.serving.loaded_model import LoadedModel
 from eigendigits.serving.reading import Read
-from eigendigits.serving.results import Reading
 from eigendigits.serving.settings import ServiceSettings
 from eigendigits.serving.tasks import (
     RESULT_BYTES,
@@ -26,11 +31,12 @@ from eigendigits.serving.tasks import (
     EigenspaceTask,
     Inputs,
     Job,
-    Results,
     Task,
 )
 
 Outputs: TypeAlias = dict[str, Array]
+
+_WITHOUT_OUTPUT = "grid", "top", "preview"
 
 
 class InferDigits(EigenspaceTask[Outputs], frozen=True, kw_only=True):
@@ -57,14 +63,20 @@ class InferDigits(EigenspaceTask[Outputs], frozen=True, kw_only=True):
 class InferNumbers(Task[Outputs], frozen=True, kw_only=True):
     """The task of /read, with its results as columns."""
 
-    read: Task[Results]
+    read: Read
     outputs: Sequence[str]
+
+    def bind(self, inputs: Inputs, limits: ServiceSettings) -> tuple[Task[Outputs], Inputs]:
+        _, pages = self.read.bind(inputs, limits)
+        if len(inputs) > 1 and len(pages) > len(inputs):
+            raise BadValueError("a PDF or TIFF gives a row for each page, so send it alone")
+        return self, pages
 
     def cost(self, loaded: LoadedModel, inputs: Inputs, limits: ServiceSettings) -> Cost:
         return self.read.cost(loaded, inputs, limits)
 
     def run(self, job: Job[Any]) -> Outputs:
-        readings = cast(list[Reading], list(self.read.run(job)))
+        readings = self.read.run(job)
         found: Outputs = {
             "text": np.array([each.text or "" for each in readings], object),
             "confidence": np.array([each.confidence or 0 for each in readings], float),
@@ -92,8 +104,11 @@ def plan(
         raise with_usage(error.about("image"), loaded.model) from None
     if isinstance(loaded.model, Model):
         return engine.plan(InferDigits(outputs=outputs), loaded, inputs)
-    read = Read(format=_text(asked, "format"), candidates=_text(asked, "candidates"))
-    return engine.plan(InferNumbers(read=read.bind(inputs), outputs=outputs), loaded, inputs)
+    given = {name: getattr(asked.parameters, name, None) for name in READ_OPTIONS}
+    read = parse_options(Read, given)
+    if refused := [name for name in _WITHOUT_OUTPUT if given[name] not in (None, False)]:
+        raise BadValueError(f"no output tensor can hold what {refused[0]} gives; use /read for it")
+    return engine.plan(InferNumbers(read=read, outputs=outputs), loaded, inputs)
 
 
 def with_usage(error: BadValueError, model: AnyModel) -> BadValueError:
@@ -125,12 +140,6 @@ def _outputs(model: AnyModel) -> list[Tensor]:
         weights = Tensor("weights", "FP32", [-1, len(model.eigenvalues)])
         return [Tensor("label", "BYTES", [-1]), *trust, weights]
     return [Tensor("text", "BYTES", [-1]), *trust, Tensor("box", "INT32", [-1, 4])]
-
-
-def _text(asked: InferenceRequest[Any], parameter: str) -> Any:
-    if not isinstance(value := getattr(asked.parameters, parameter, None), str | None):
-        raise BadValueError(f"the parameter {parameter} must be a string")
-    return UNSET if value is None else value
 
 
 def _concatenate(parts: list[Outputs]) -> Outputs:

@@ -1,8 +1,11 @@
 """The protocol's JSON messages."""
 
-from typing import Annotated, Any, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, TypeVar
 
-from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec import UNSET, Meta, Struct, UnsetType, defstruct
+
+from eigendigits.options import declared
+from eigendigits.reading.fields import ReadOptions
 
 Data = TypeVar("Data")
 Length = Annotated[int, Meta(ge=0, le=2**31)]
@@ -16,11 +19,16 @@ class Parameters(Struct, omit_defaults=True):
     binary_data_output: bool | None = None
 
 
-class RequestParameters(Parameters):
-    """A reader also takes two options of /read, as strings."""
+READ_OPTIONS = declared(ReadOptions)
 
-    format: Any = None
-    candidates: Any = None
+if TYPE_CHECKING:
+    RequestParameters = Parameters
+else:  # A reader also takes the options of /read, which are checked as they are there.
+    _FIELDS = [
+        (name, Annotated[Any, Meta(description=o.description, extra_json_schema=o.schema)], None)
+        for name, o in READ_OPTIONS.items()
+    ]
+    RequestParameters = defstruct("RequestParameters", _FIELDS, bases=(Parameters,))
 
 
 class Input(Struct, Generic[Data], kw_only=True):

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.optimize import minimize
 
 from eigendigits.arrays import Floats
-from eigendigits.model.reader_recipe import TextCalibration, log_odds
 from eigendigits.model.record import Validation
-from eigendigits.reading.decoding import Hypothesis
+from eigendigits.reading.confidence import TextCalibration, log_odds
+from eigendigits.reading.recognise.decoding import Hypothesis
 from eigendigits.training.scores import calibration_error
 
 _UNCHANGED = np.array([1.0, 0.0])

@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from eigendigits.outputs import write_output
 from eigendigits.progress import track
-from eigendigits.reading.network import Network
+from eigendigits.reading.recognise.network import Network
 from eigendigits.training.reader.descent import Example, Progress, descend, initial_weights
 
 Trained = TypeVar("Trained", bound=Network)

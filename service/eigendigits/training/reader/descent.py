@@ -14,7 +14,7 @@ from numpy.random import Generator
 from eigendigits.arrays import Floats
 from eigendigits.numerics.convolution import add_weight_gradient, convolve, input_gradient
 from eigendigits.numerics.threads import map_threads
-from eigendigits.reading.network import Filter, Network
+from eigendigits.reading.recognise.network import Filter, Network
 
 BATCH = 48
 

@@ -2,8 +2,10 @@
 
 import time
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -11,18 +13,26 @@ import numpy as np
 from eigendigits.arrays import Bools
 from eigendigits.datasets import Dataset
 from eigendigits.errors import EigenDigitsWarning
-from eigendigits.model.reader import Options, Reader
-from eigendigits.model.readings import Reading
+from eigendigits.model.reader import Reader
+from eigendigits.reading.fields import Field, ReadOptions
 from eigendigits.reading.picture import Grey
+from eigendigits.reading.results import Reading
+from eigendigits.training import scores
 from eigendigits.training.outcomes import Measured, Outcomes
-from eigendigits.training.reader.labelled import Labelled, map_pictures, picture_digest
+from eigendigits.training.reader.labelled import Labelled, map_pictures, picture_digest, rows_of
 
 
 @dataclass(frozen=True, repr=False)
 class ReaderEvaluation(Measured):
+    """Its unit is a text: with a grid, each cell has a row of `dataset` and a reading."""
+
     model: Reader
+    field: Field
     dataset: Dataset
     readings: list[Reading]
+    """The cells of a table that was missed, or has another shape, get the reading of the whole."""
+    places: list[str]
+    """Where in its picture each is, such as ", row 2, column 3"."""
     seconds: float
     """The CPU time to read, without decoding the files."""
     caveats: list[str]
@@ -34,9 +44,9 @@ class ReaderEvaluation(Measured):
         return Outcomes(
             self.model.identity,
             self.dataset.indices().tolist(),
-            self.dataset.sources(),
+            list(map(add, self.dataset.sources(), self.places)),
             self.dataset.known_labels().tolist(),
-            [reading.text or "" for reading in self.readings],
+            [(reading.text or "") if reading.cells is None else None for reading in self.readings],
             [reading.confidence for reading in self.readings],
             [reading.status for reading in self.readings],
         )
@@ -57,15 +67,18 @@ class ReaderEvaluation(Measured):
         return np.array([reading.confidence is not None for reading in self.readings])
 
     def _own_figures(self) -> dict[str, Any]:
-        return {"character_error_rate": self.character_error_rate}
+        rows = self.dataset.rows
+        tables = scores.tally(~np.isin(np.unique(rows), rows[~self.right]))
+        figures: dict[str, Any] = {"character_error_rate": self.character_error_rate}
+        return figures | ({"tables": tables} if self.field.grid else {})
 
 
 def evaluate_reader(
     reader: Reader, labelled: Labelled, skip_unreadable: bool, against: Reader | None
 ) -> ReaderEvaluation:
-    evaluation = _measure(reader, labelled, skip_unreadable)
+    evaluation, readable = _measure(reader, labelled, skip_unreadable)
     if against:
-        rival = _measure(against, labelled._replace(dataset=evaluation.dataset), skip_unreadable)
+        rival, _ = _measure(against, labelled._replace(dataset=readable), skip_unreadable)
         evaluation = replace(evaluation, against=rival, caveats=evaluation.caveats + rival.caveats)
     for caveat in evaluation.caveats:
         warnings.warn(caveat, EigenDigitsWarning, stacklevel=3)
@@ -82,17 +95,26 @@ def edit_distance(first: str, second: str) -> int:
     return row[-1]
 
 
-def _measure(reader: Reader, labelled: Labelled, skip_unreadable: bool) -> ReaderEvaluation:
-    options = Options.check(labelled.format)
+def _measure(
+    reader: Reader, labelled: Labelled, skip_unreadable: bool
+) -> tuple[ReaderEvaluation, Dataset]:
+    """Also return the pictures that could be read."""
+    field, options = labelled.field, ReadOptions(labelled.field)
     reader.warm()  # so that compiling is not timed
 
     def read(grey: Grey) -> tuple[Reading, float, str]:
         start = time.thread_time()
-        return reader.read_grey(grey, options), time.thread_time() - start, picture_digest(grey)
+        return reader.pipeline.read(grey, options), time.thread_time() - start, picture_digest(grey)
 
     given = labelled.dataset
     dataset, results = map_pictures(read, given, skip_unreadable, f"Reading with {reader.identity}")
-    readings, seconds, digests = zip(*results, strict=True)
+    pages, seconds, digests = zip(*results, strict=True)
+    found = [
+        (n, text, cell, f", row {row}, column {column}" if field.grid else "")
+        for n, (page, label) in enumerate(zip(pages, dataset.known_labels().tolist(), strict=True))
+        for row, column, text, cell in _cells(page, rows_of(label))
+    ]
+    rows, texts, readings, places = map(list, zip(*found, strict=True))
     caveats = []
     if set(digests).intersection(reader.record.data.samples):
         caveats.append(
@@ -104,6 +126,14 @@ def _measure(reader: Reader, labelled: Labelled, skip_unreadable: bool) -> Reade
             f"{marked:,} readings have marks and no label has; if the labels leave marks out, "
             "add --format digits"
         )
-    return ReaderEvaluation(
-        reader, dataset, list(readings), sum(seconds), caveats, len(given) - len(dataset)
-    )
+    cells = replace(dataset.take(np.array(rows)), labels=np.array(texts))
+    figures = sum(seconds), caveats, len(given) - len(dataset)
+    return ReaderEvaluation(reader, field, cells, readings, places, *figures), dataset
+
+
+def _cells(page: Reading, truth: list[list[str]]) -> Iterator[tuple[int, int, str, Reading]]:
+    """Yield each text's row and column, from 1, with its reading."""
+    cells = page.cells if list(map(len, page.cells or ())) == list(map(len, truth)) else None
+    for row, texts in enumerate(truth):
+        for column, text in enumerate(texts):
+            yield row + 1, column + 1, text, cells[row][column] if cells else page

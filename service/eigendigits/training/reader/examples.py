@@ -9,11 +9,18 @@ from scipy.special import expit
 
 from eigendigits.arrays import Floats, Ints
 from eigendigits.numerics.ctc import BLANK, posteriors
-from eigendigits.reading import detector as detecting
-from eigendigits.reading.alphabet import DIGITS, MARK_SYMBOLS, SYMBOLS
-from eigendigits.reading.detector import LIGHT, LOG_HEIGHT, OFFSET, SCORE, USUAL_HEIGHT, Detector
 from eigendigits.reading.lines import Line, Strip, cut_strip
-from eigendigits.reading.recognizer import EXTENTS, LOGITS, Recognizer, softmax
+from eigendigits.reading.locate import detector as detecting
+from eigendigits.reading.locate.detector import (
+    LIGHT,
+    LOG_HEIGHT,
+    OFFSET,
+    SCORE,
+    USUAL_HEIGHT,
+    Detector,
+)
+from eigendigits.reading.recognise.alphabet import DIGITS, MARK_SYMBOLS, SYMBOLS
+from eigendigits.reading.recognise.recognizer import EXTENTS, LOGITS, Recognizer, softmax
 from eigendigits.training.reader.descent import Example
 from eigendigits.training.reader.scenes import Written, compose
 from eigendigits.training.reader.writing import Writer

@@ -17,7 +17,7 @@ from scipy.ndimage import distance_transform_edt
 from eigendigits.arrays import Array, Bools, Floats, Ints, Pixels
 from eigendigits.numerics.kernels import kernel
 from eigendigits.numerics.moments import moments
-from eigendigits.reading.alphabet import CHARACTERS, DIGITS
+from eigendigits.reading.recognise.alphabet import CHARACTERS, DIGITS
 from eigendigits.training import styles, templates
 from eigendigits.training.reader.cursive import CURSIVE
 

@@ -2,96 +2,112 @@
 
 import hashlib
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from eigendigits.datasets import Dataset, Split
-from eigendigits.datasets.texts import read_texts
+from eigendigits.datasets import Dataset, Split, read_dataset
+from eigendigits.datasets.spreadsheet import read_rows, unescaped
 from eigendigits.errors import BadValueError, DatasetError, EigenDigitsError
-from eigendigits.intake.pictures import one_picture
+from eigendigits.intake.batches import paginate
+from eigendigits.intake.pictures import Picture, Pictures, one_picture
 from eigendigits.model.fitted import Model
 from eigendigits.numerics.threads import map_threads
-from eigendigits.outputs import local_path
+from eigendigits.options import parse_options
 from eigendigits.progress import track
-from eigendigits.reading.alphabet import MARKS
-from eigendigits.reading.grammar import as_read, check_text, grammar
+from eigendigits.reading.fields import Field
 from eigendigits.reading.picture import FLAT_SIZE, Grey, load_grey
+from eigendigits.reading.recognise.alphabet import MARKS
+from eigendigits.reading.recognise.format import as_read
 from eigendigits.training.examples import report_unreadable
 
-Result = TypeVar("Result")
+T = TypeVar("T")
 
 _WITHOUT_MARKS = str.maketrans("", "", MARKS)
+_NO_NUMBER = re.compile(r"[^\W\d]|\A\D*\Z")  # a cell with a letter, or without a digit
 
 
 class Labelled(NamedTuple):
     dataset: Dataset
-    format: str | None
+    """Each label is a text or, with a grid, a table: see `rows_of`."""
+    field: Field
 
     @property
     def texts(self) -> list[str]:
-        texts: list[str] = self.dataset.known_labels().tolist()
-        return texts
+        labels = self.dataset.known_labels().tolist()
+        return [text for label in labels for row in rows_of(label) for text in row]
 
     @property
     def has_no_marks(self) -> bool:
         return all(text.isdigit() for text in self.texts if text)
 
 
+def rows_of(label: str) -> list[list[str]]:
+    """A label has a line for each row, and tabs between cells. A lone text is a table of one."""
+    return [row.split("\t") for row in label.split("\n")]
+
+
 def read_labelled(
     data: Any,
     labels: Any,
-    format: str | None,
+    options: Mapping[str, Any],
     default: Split,
     split: Split | None = None,
     limit: int | None = None,
     per_class: int | None = None,
 ) -> Labelled:
     """Accept a folder with labels.csv or a list of such; or, with `labels`, pictures themselves."""
-    grammar(format)
+    field = parse_options(Field, options)
     if labels is None:
-        sources = data if isinstance(data, list | tuple) else [data]
-        if not sources or not all(isinstance(source, str | os.PathLike) for source in sources):
+        paths = data if isinstance(data, list | tuple) else [data]
+        if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
             raise BadValueError("give a folder with labels.csv, or pictures and their texts")
-        dataset, *others = (read_texts(local_path(s), default, split, limit) for s in sources)
-        if others:
-            pictures = [picture for part in (dataset, *others) for picture in part.pictures]
-            labels = np.concatenate([part.known_labels() for part in (dataset, *others)])
-            dataset = Dataset(dataset.origin, pictures, labels, np.arange(len(labels)))
+        parts = [read_dataset(path, default, split, limit=limit, as_text=True) for path in paths]
+        dataset, labels = parts[0], [label for part in parts for label in _labels(part, field)]
+        if parts[1:]:
+            pictures = [picture for part in parts for picture in part.pictures]
+            dataset = Dataset(dataset.origin, pictures, None, np.arange(len(pictures)))
     else:
         pictures = [one_picture(item, FLAT_SIZE) for item in data]
         if not 0 < len(pictures) == len(labels):
             raise BadValueError(f"there are {len(pictures)} pictures and {len(labels)} texts")
-        dataset = Dataset(
-            "pictures", pictures, np.array(labels, str), np.arange(len(labels))
-        ).first(limit)
-    if dataset.labels is None:
-        raise DatasetError(f"{dataset.origin} needs a labels.csv with the columns file and text")
+        dataset = Dataset("pictures", pictures, None, np.arange(len(pictures))).first(limit)
     texts = [
-        _as_read(text, format, source)
-        for text, source in zip(dataset.known_labels().tolist(), dataset.sources(), strict=True)
+        _as_table(label, field, source) if field.grid else _as_text(label, field, source)
+        for label, source in zip(labels, dataset.sources(), strict=False)
     ]
-    return Labelled(replace(dataset, labels=np.array(texts)).first(per_class=per_class), format)
+    return Labelled(replace(dataset, labels=np.array(texts)).first(None, per_class), field)
 
 
-def refuse_format(format: str | None, model: Model) -> None:
-    if format is not None:
+def refuse_options(options: Mapping[str, Any], model: Model) -> None:
+    parse_options(Field, options)
+    if given := [name for name, value in options.items() if value is not None]:
         raise BadValueError(
-            f"format is for a reader, and {model.identity} is none; add --model numbers"
+            f"{given[0]} is for a reader, and {model.identity} is none; add --model numbers"
         )
 
 
+def load_labelled(picture: Picture) -> Grey:
+    """Load a picture, or a document of one page."""
+    page, *others = paginate(Pictures([picture]))[0].items
+    if others:
+        raise BadValueError(f"has {1 + len(others):,} pages, but a label is for one; split it")
+    return load_grey(page)
+
+
 def map_pictures(
-    work: Callable[[Grey], Result], dataset: Dataset, skip_unreadable: bool, description: str
-) -> tuple[Dataset, list[Result]]:
+    work: Callable[[Grey], T], dataset: Dataset, skip_unreadable: bool, description: str
+) -> tuple[Dataset, list[T]]:
     """Return the pictures that can be read, and the work's result on each. Name all the others."""
     sources = dataset.sources()
 
-    def attempt(row: int) -> Result | EigenDigitsError:
+    def attempt(row: int) -> T | EigenDigitsError:
         try:
-            return work(load_grey(dataset.pictures[row]))
+            return work(load_labelled(dataset.pictures[row]))
         except EigenDigitsError as error:
             return error.about(sources[row], row)
 
@@ -108,10 +124,37 @@ def picture_digest(grey: Grey) -> str:
     return hashlib.sha256(grey.image.tobytes()).hexdigest()[:12]
 
 
-def _as_read(label: str, format: str | None, source: str) -> str:
+def _labels(dataset: Dataset, field: Field) -> Iterable[Any]:
+    """Return a listing's texts or, for tables without one, the CSV file beside each picture."""
+    if dataset.labels is not None:
+        return dataset.labels
+    if not field.grid:
+        raise DatasetError(f"{dataset.origin} needs a labels.csv with the columns file and text")
+    files = (Path(source).with_suffix(".csv") for source in dataset.sources())
+    return (
+        [[unescaped(c) for c in row] for _, row in read_rows(f, keep_empty=True)] for f in files
+    )
+
+
+def _as_text(label: object, field: Field, source: str) -> str:
     """Return a label as a reading would give it: without filler, and perhaps without marks."""
-    text = as_read(label)
-    text = text.translate(_WITHOUT_MARKS) if format == "digits" else text
-    if text and (cause := check_text(text, format)):
-        raise DatasetError(f"{source} has the text {label[:50]!r}, which {cause}")
+    text = as_read(str(label))
+    text = text.translate(_WITHOUT_MARKS) if field.format.ignores_marks else text
+    if text and (cause := field.format.fault(text)):
+        raise DatasetError(f"{source} has the text {str(label)[:50]!r}, which {cause}")
     return text
+
+
+def _as_table(label: str | Iterable[Iterable[object]], field: Field, source: str) -> str:
+    """Accept rows of cells, or a text such as 53./6.. that has a character for each cell."""
+    cells = label.split("/") if isinstance(label, str) else label
+    typed = [["" if cell is None else str(cell) for cell in row] for row in cells]
+    shape = len(typed), max(map(len, typed), default=0)
+    wanted = field.grid and field.grid.shape
+    if any(len(row) < shape[1] for row in typed) or wanted not in (None, shape) or not shape[1]:
+        size = "{}x{} cells".format(*wanted) if wanted else "rows of one length"
+        raise DatasetError(f"{source} has a label that is no table of {size}")
+    return "\n".join(
+        "\t".join("" if _NO_NUMBER.search(c) else _as_text(c, field, source) for c in row)
+        for row in typed
+    )

@@ -7,8 +7,8 @@ from numpy.random import Generator
 from PIL import ImageFilter
 
 from eigendigits.arrays import Floats
-from eigendigits.reading.alphabet import DIGITS
-from eigendigits.reading.recognizer import Recognizer
+from eigendigits.reading.recognise.alphabet import DIGITS
+from eigendigits.reading.recognise.recognizer import Recognizer
 from eigendigits.training.reader import texts
 from eigendigits.training.reader.descent import Example
 from eigendigits.training.reader.examples import composed_example, scene_example

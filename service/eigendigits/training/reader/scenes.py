@@ -7,8 +7,8 @@ from numpy.random import Generator
 from PIL import Image
 
 from eigendigits.arrays import Floats
-from eigendigits.reading.alphabet import MARKS
 from eigendigits.reading.lines import Line
+from eigendigits.reading.recognise.alphabet import MARKS
 from eigendigits.training.reader import paper, texts
 from eigendigits.training.reader.writing import Writer, Writing, crossed_out, polyline, scribble
 

@@ -8,7 +8,7 @@ from PIL import ImageFont
 from eigendigits.errors import DatasetError
 from eigendigits.model.reader_recipe import Training
 from eigendigits.progress import track
-from eigendigits.reading.alphabet import CHARACTERS
+from eigendigits.reading.recognise.alphabet import CHARACTERS
 from eigendigits.training.examples import Examples
 from eigendigits.training.reader.glyphs import Kind, Source, from_font, from_images, from_templates
 

@@ -2,23 +2,31 @@
 
 import hashlib
 import warnings
-from typing import NamedTuple
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
+from typing import Generic, NamedTuple
 
+import msgspec
 import numpy as np
 from numpy.random import Generator
-from PIL import Image
 
 from eigendigits.errors import DatasetError, EigenDigitsWarning, LimitError
 from eigendigits.model.artifact import assemble
 from eigendigits.model.reader import Reader
 from eigendigits.model.record import Parent, Record, Validation
+from eigendigits.model.registry import Kind
 from eigendigits.numerics.threads import one_blas_thread
 from eigendigits.progress import stage
-from eigendigits.reading.decoding import Hypothesis
-from eigendigits.reading.grammar import grammar
-from eigendigits.reading.lines import DIGIT_HEIGHT, Line
-from eigendigits.reading.numbers import read_line, read_lines
+from eigendigits.reading.cells import Cell
+from eigendigits.reading.fields import Field
+from eigendigits.reading.layouts import Cells, NotFoundError
+from eigendigits.reading.lines import DIGIT_HEIGHT
 from eigendigits.reading.picture import Grey
+from eigendigits.reading.recognise.attempt import Attempt
+from eigendigits.reading.recognise.decoding import Hypothesis
+from eigendigits.reading.recognise.format import Format
 from eigendigits.training.examples import listed
 from eigendigits.training.reader import sources
 from eigendigits.training.reader.calibrating import calibrate
@@ -26,115 +34,163 @@ from eigendigits.training.reader.checkpoints import TEACHING_RATE, fit_network
 from eigendigits.training.reader.descent import Example
 from eigendigits.training.reader.examples import composed_example, labelled_example
 from eigendigits.training.reader.glyphs import unpack
-from eigendigits.training.reader.labelled import Labelled, map_pictures, picture_digest
+from eigendigits.training.reader.labelled import Labelled, map_pictures, picture_digest, rows_of
 from eigendigits.training.reader.writing import Writer
 
 MOST_TAUGHT = 50_000
-"""Each is kept in memory, cut down to its line."""
+"""Pictures, cells or boxes. Each is kept in memory, cut down to its line."""
 
 _HOLD_OUT_EVERY, _MOST_HELD_OUT = 7, 1000
-_FEWEST_TO_HOLD_OUT = 70  # of fewer pictures, every one is needed to learn from
-_REAL_SHARE, _FULL_SHARE_FROM = 0.75, 200  # of a batch; fewer pictures get a smaller share
+_FEWEST_TO_HOLD_OUT = 70  # of fewer numbers, every one is needed to learn from
+_REAL_SHARE, _FULL_SHARE_FROM = 0.75, 200  # of a batch; fewer examples get a smaller share
 _FEWEST_STEPS = 60
 _SURE = 0.999  # a reading that is this likely and is not the label casts doubt on the label
 
 
-class RealLine(NamedTuple):
-    picture: Image.Image
-    line: Line
-    before: Hypothesis
-    """What the parent reads."""
-    digest: str
+class Lesson(NamedTuple, Generic[Kind]):
+    """A taught model, and counts of pictures or, with a grid, of cells that hold a number."""
 
-
-class Lesson(NamedTuple):
-    reader: Reader
+    model: Kind
     taught: int
     held_out: int
     correct_before: int
     correct_after: int
-    """Of the held-out pictures or, if there are none, of the taught ones."""
+    """Of those held out or, if there are none, of those taught."""
+
+
+class _Sample(NamedTuple):
+    """What the parent found in a picture."""
+
+    attempt: Attempt
+    before: list[Hypothesis]
+    digest: str
+    texts: dict[int, str]
+    """The labels, by their place among the attempt's transcripts."""
+    examples: Sequence[tuple[Cell, str]] = ()
 
 
 def teach_reader(
     parent: Reader, labelled: Labelled, skip_unreadable: bool, seed: int = 0
-) -> Lesson:
-    if (count := len(labelled.dataset)) > MOST_TAUGHT:
-        raise LimitError(f"there are {count:,} pictures, and the limit is {MOST_TAUGHT:,}")
+) -> Lesson[Reader]:
+    field, texts = labelled.field, labelled.texts
+    if (count := len(texts) * (field.boxes or 1)) > MOST_TAUGHT:
+        unit = "boxes" if field.boxes else _unit(field)
+        raise LimitError(f"there are {count:,} {unit}, and the limit is {MOST_TAUGHT:,}")
     recipe, rng = parent.recipe, np.random.default_rng(seed)
     # Labels without any mark may well leave them out, so they must not count against one.
-    digits_only = labelled.has_no_marks
-    format = "digits" if digits_only else labelled.format
-    pairs = _find_lines(parent, labelled._replace(format=format), skip_unreadable)
-    pairs = [pairs[n] for n in rng.permutation(len(pairs))]
-    held = min(len(pairs) // _HOLD_OUT_EVERY, _MOST_HELD_OUT) * (len(pairs) >= _FEWEST_TO_HOLD_OUT)
-    held_out, taught = pairs[:held], pairs[held:]
+    if digits_only := labelled.has_no_marks:
+        field = msgspec.structs.replace(field, format=Format.parse("digits"))
+    found = _find_samples(parent, labelled._replace(field=field), skip_unreadable)
+    found = [found[n] for n in rng.permutation(len(found))]
+    held = min(len(found) // _HOLD_OUT_EVERY, _MOST_HELD_OUT) * (
+        _count(found) >= _FEWEST_TO_HOLD_OUT
+    )
+    held_out, taught = found[:held], found[held:]
+    examples = [example for sample in taught for example in sample.examples]
 
     with stage("Tracing fonts"):
         samples = unpack(recipe.rehearsal.strokes, recipe.rehearsal.index)
         writer = Writer(samples + sources.generated(recipe.training, rng)[0])
-    share = _REAL_SHARE * min(len(taught) / _FULL_SHARE_FROM, 1) ** 0.5
+    share = _REAL_SHARE * min(len(examples) / _FULL_SHARE_FROM, 1) ** 0.5
 
     def draw(rng: Generator) -> Example:
         if rng.random() > share:
             return composed_example(recipe.recognizer, writer, rng)
-        real, text = taught[rng.integers(len(taught))]
-        return labelled_example(real.picture, real.line, text, digits_only, rng)
+        cell, text = examples[rng.integers(len(examples))]
+        return labelled_example(cell.picture, cell.line, text, digits_only, rng)
 
-    steps = min(_FEWEST_STEPS + len(taught), recipe.training.teaching_steps)
+    steps = min(_FEWEST_STEPS + len(examples), recipe.training.teaching_steps)
     with one_blas_thread():
         recognizer = fit_network(recipe.recognizer, draw, steps, TEACHING_RATE, seed)
-    judged, texts = zip(*(held_out or taught), strict=True)
-    after = [
-        read_line(real.picture, real.line, recognizer, grammar(format)).best for real in judged
+    judged = [
+        (text, sample.before[n], read[n])
+        for sample in held_out or taught
+        for read in [replace(sample.attempt, recognizer=recognizer).best]
+        for n, text in sample.texts.items()
     ]
+    texts, before, after = map(list, zip(*judged, strict=True))
     method = "held-out pictures of the last lesson" if held else "none: too few pictures"
-    trust, validation = calibrate(recipe.trust, after[:held], texts[:held], method)
+    trust, validation = calibrate(recipe.trust, after if held else [], texts, method)
 
-    record = _record(parent, [pair[0].digest + pair[1] for pair in taught], validation, seed)
+    fingerprints = [sample.digest + " ".join(sample.texts.values()) for sample in taught]
+    record = _record(parent, fingerprints, validation, seed)
     child = assemble(recipe._replace(recognizer=recognizer, trust=trust), parent.classes, record)
     correct = (
-        sum(best.text == text for best, text in zip(read, texts, strict=True))
-        for read in ([real.before for real in judged], after)
+        sum(b.text == t for b, t in zip(read, texts, strict=True)) for read in (before, after)
     )
-    return Lesson(child, len(taught), held, *correct)
+    return Lesson(child, _count(taught), _count(held_out), *correct)
 
 
-def _find_lines(
-    parent: Reader, labelled: Labelled, skip_unreadable: bool
-) -> list[tuple[RealLine, str]]:
-    recipe, allowed = parent.recipe, grammar(labelled.format)
+def _find_samples(parent: Reader, labelled: Labelled, skip_unreadable: bool) -> list[_Sample]:
+    field = labelled.field
 
-    def find(grey: Grey) -> RealLine | None:
-        if not (lines := read_lines(grey.image, recipe.detector, recipe.recognizer, allowed, 1)):
-            return None
-        return RealLine(*_cropped(grey.image, lines[0].line), lines[0].best, picture_digest(grey))
+    def find(grey: Grey) -> _Sample | None:
+        with suppress(NotFoundError):
+            for best in parent.pipeline.find(grey.within(field.region).image, field)[:1]:
+                cells = [cell and _cropped(cell) for cell in best.cells]
+                return _Sample(replace(best, cells=cells), best.best, picture_digest(grey), {})
+        return None
 
     dataset, found = map_pictures(find, labelled.dataset, skip_unreadable, "Finding the numbers")
-    rows = list(zip(found, dataset.known_labels().tolist(), dataset.sources(), strict=True))
-    if not any(real and text for real, text, _ in rows):
+    samples, missed, conflicts = [], [], []
+    for one, label, source in zip(found, dataset.known_labels(), dataset.sources(), strict=True):
+        if not (one and (sample := _with_label(one, str(label), field)).examples):
+            missed += [source] if label.strip() else []
+            continue
+        samples.append(sample)
+        conflicts += [
+            f"{source} (labelled {text or 'empty'}, read as {best.text})"
+            for n, text in sample.texts.items()
+            if (best := sample.before[n]).probability > _SURE and best.text != text
+        ]
+    if not any(text for sample in samples for text in sample.texts.values()):
         raise DatasetError(f"no number was found in {dataset.origin}")
-    if blank := [source for real, text, source in rows if text and not real]:
-        _warn(f"left out {len(blank):,} pictures in which no writing was found: {listed(blank)}")
-    if conflicts := [
-        f"{source} (labelled {text or 'empty'}, read as {real.before.text})"
-        for real, text, source in rows
-        if real and real.before.probability > _SURE and real.before.text != text
-    ]:
+    if missed:
+        cause = "boxes or table like its label" if field.boxes or field.grid else "writing"
+        _warn(f"left out {len(missed):,} pictures in which no {cause} was found: {listed(missed)}")
+    if conflicts:
         _warn(
-            f"{parent.identity} confidently reads {len(conflicts):,} of {len(rows):,} pictures as "
-            f"another text; check them: {listed(conflicts)}"
+            f"{parent.identity} confidently reads {len(conflicts):,} of {_count(samples):,} "
+            f"{_unit(field)} as another text; check them: {listed(conflicts)}"
         )
-    return [(real, text) for real, text, _ in rows if real]
+    return samples
 
 
-def _cropped(picture: Image.Image, line: Line) -> tuple[Image.Image, Line]:
+def _with_label(sample: _Sample, label: str, field: Field) -> _Sample:
+    """Pair each cell with its text, and each box with its digit, if the label fits the layout."""
+    layout, cells, rows = sample.attempt.layout, sample.attempt.cells, rows_of(label)
+    if field.boxes:
+        written = [cell for cell in cells if cell]
+        characters = label if len(label) == len(written) else list(filter(str.isdigit, label))
+        pairs = zip(written, characters, strict=True) if len(written) == len(characters) else ()
+        return sample._replace(texts={0: label}, examples=[p for p in pairs if p[1].isdigit()])
+    if isinstance(layout, Cells) and layout.shape != (len(rows), len(rows[0])):
+        return sample
+    # A table's words have no text, and must not be learned as nothing.
+    found = {
+        n: (cell, text)
+        for n, (cell, text) in enumerate(zip(cells, chain(*rows), strict=True))
+        if cell and (text or not field.grid)
+    }
+    return sample._replace(texts={n: t for n, (_, t) in found.items()}, examples=[*found.values()])
+
+
+def _unit(field: Field) -> str:
+    return "cells" if field.grid else "pictures"
+
+
+def _count(samples: list[_Sample]) -> int:
+    return sum(len(sample.texts) for sample in samples)
+
+
+def _cropped(cell: Cell) -> Cell:
     """Keep only what a strip can be cut from, at no more than a few times the size of one."""
+    picture, line, _ = cell
     bounds = line.bounds + np.array([-2, -1, 2, 1]) * line.height
     left, top, right, bottom = bounds.clip(0, picture.size * 2).astype(int).tolist()
     factor = max(int(line.height / (1.5 * DIGIT_HEIGHT)), 1)
     moved = line._replace(x=line.x - left, y=line.y - top)
-    return picture.crop((left, top, right, bottom)).reduce(factor), moved.scaled(1 / factor)
+    return Cell(picture.crop((left, top, right, bottom)).reduce(factor), moved.scaled(1 / factor))
 
 
 def _record(parent: Reader, taught: list[str], validation: Validation, seed: int) -> Record:

@@ -5,7 +5,7 @@ from typing import SupportsIndex
 
 from numpy.random import Generator
 
-from eigendigits.reading.alphabet import DIGITS
+from eigendigits.reading.recognise.alphabet import DIGITS
 
 _FILLERS = (
     ".",

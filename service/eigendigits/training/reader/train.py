@@ -16,6 +16,7 @@ from eigendigits.datasets import Dataset, Split
 from eigendigits.datasets.splits import SplitChoice
 from eigendigits.datasets.texts import find_texts
 from eigendigits.errors import EigenDigitsWarning, RecipeError
+from eigendigits.identity import Identity
 from eigendigits.intake.preprocess import ImageSettings
 from eigendigits.model.artifact import assemble
 from eigendigits.model.reader import Reader
@@ -25,10 +26,10 @@ from eigendigits.model.registry import Registry, expect
 from eigendigits.numerics.threads import map_threads, one_blas_thread
 from eigendigits.outputs import local_path
 from eigendigits.progress import stage, track
-from eigendigits.reading.alphabet import CHARACTERS, MARKS, UNKNOWN
-from eigendigits.reading.decoding import Hypothesis
-from eigendigits.reading.grammar import grammar
-from eigendigits.reading.numbers import read_lines
+from eigendigits.reading.fields import Field
+from eigendigits.reading.pipeline import Pipeline
+from eigendigits.reading.recognise.alphabet import CHARACTERS, MARKS, UNKNOWN
+from eigendigits.reading.recognise.decoding import Hypothesis
 from eigendigits.training.examples import as_datasets, fingerprint, gather_examples, listed
 from eigendigits.training.reader import sources
 from eigendigits.training.reader.calibrating import calibrate
@@ -74,7 +75,9 @@ def train_reader(
         ]
         characters = [source for source in given if source not in numbers]
     labelled = (
-        read_labelled(numbers, labels, format, "train", split, limit) if len(numbers) else None
+        read_labelled(numbers, labels, {"format": format}, "train", split, limit)
+        if len(numbers)
+        else None
     )
     if characters or not labelled:
         datasets = as_datasets(characters, None, "train", split, _CHARACTER_IMAGES.size, limit)
@@ -84,7 +87,7 @@ def train_reader(
         reader = _bundled(recipe)
     if not labelled:
         return reader
-    taught = teach_reader(reader, labelled, skip_unreadable, seed).reader
+    taught = teach_reader(reader, labelled, skip_unreadable, seed).model
     return replace(taught, record=taught.record.model_copy(update={"parent": None}))
 
 
@@ -161,6 +164,7 @@ def _read_composed(
     recipe: ReaderRecipe, writer: Writer, seed: int
 ) -> tuple[list[Hypothesis], list[str]]:
     """Read fresh pictures of one number each, as a caller's would be read."""
+    pipeline = Pipeline(recipe.detector, recipe.recognizer, recipe.trust, Identity(None, None, ""))
 
     def attempt(number: int) -> tuple[Hypothesis, str] | None:
         rng = np.random.default_rng([seed, number])
@@ -168,8 +172,8 @@ def _read_composed(
         picture, (written,) = compose(writer, height, (height, 2 * height), rng, 0, 0)
         if UNKNOWN in written.text:
             return None
-        lines = read_lines(picture, recipe.detector, recipe.recognizer, grammar(), 1)
-        return (lines[0].best if lines else Hypothesis("", 0)), written.text.rstrip(MARKS)
+        found = pipeline.find(picture, Field())
+        return (found[0].best[0] if found else Hypothesis("", 0)), written.text.rstrip(MARKS)
 
     count = recipe.training.calibration_lines
     pairs = [

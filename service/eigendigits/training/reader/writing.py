@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from eigendigits.arrays import Floats
 from eigendigits.numerics.kernels import kernel
-from eigendigits.reading.alphabet import CHARACTERS, DIGITS, MARKS, UNKNOWN
+from eigendigits.reading.recognise.alphabet import CHARACTERS, DIGITS, MARKS, UNKNOWN
 from eigendigits.training.reader.glyphs import Kind, Source
 
 _SHARES = {Kind.SAMPLES: 0.45, Kind.TEMPLATES: 0.33, Kind.SCRIPT_FONT: 0.09, Kind.PRINT_FONT: 0.13}

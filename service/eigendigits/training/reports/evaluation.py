@@ -51,10 +51,11 @@ def write_report(
 
 
 def _write_reader_report(evaluation: ReaderEvaluation, path: Path) -> None:
+    noun = "cell" if evaluation.field.grid else "number"
     write_page(
         path,
         f"{evaluation.model.identity} on {data_name(evaluation.dataset)}",
-        f"{evaluation.correct:,} of {counted(evaluation.total, 'number')} read without a fault. "
+        f"{evaluation.correct:,} of {counted(evaluation.total, noun)} read without a fault. "
         f"The character error is {evaluation.character_error_rate:.2%}.",
         *map(caveat, evaluation.caveats),
         _headline(evaluation),

@@ -1,15 +1,17 @@
 """The misread pictures: the worst beside their neighbours, all of them, and those that changed."""
 
 from base64 import b64decode
+from functools import partial
 
 import numpy as np
 
-from eigendigits.arrays import Ints
+from eigendigits.arrays import Ints, Pixels
 from eigendigits.intake.preprocess import Prepared
 from eigendigits.model.answers import Neighbor
-from eigendigits.reading.picture import load_grey
 from eigendigits.training.evaluate import AnyEvaluation, Evaluation
 from eigendigits.training.outcomes import Outcomes
+from eigendigits.training.reader.evaluate import ReaderEvaluation
+from eigendigits.training.reader.labelled import load_labelled
 from eigendigits.training.reports.page import (
     Html,
     columns,
@@ -61,12 +63,29 @@ def _gallery(evaluation: AnyEvaluation, places: Ints, remarks: list[Html]) -> Ht
     dataset = evaluation.dataset.take(places)
     if isinstance(evaluation, Evaluation):
         return gallery(evaluation.batch.images[places], file_names(dataset), remarks)
-    pictures = (np.asarray(load_grey(picture).image) for picture in dataset.pictures)
-    return tag("div", gallery(pictures, file_names(dataset), remarks), class_="numbers")
+    pictures = map(partial(_found, evaluation), places)
+    names = [
+        name + evaluation.places[n] for name, n in zip(file_names(dataset), places, strict=True)
+    ]
+    return tag("div", gallery(pictures, names, remarks), class_="numbers")
+
+
+def _found(evaluation: ReaderEvaluation, n: int) -> Pixels | None:
+    """A table that was missed is shown with its first cell, and not again with each of the rest."""
+    reading = evaluation.readings[n]
+    if n and reading is evaluation.readings[n - 1]:
+        return None
+    grey = load_labelled(evaluation.dataset.pictures[n])
+    region = evaluation.field.region
+    return np.asarray(
+        grey.cut_out(reading.corners) if reading.corners else grey.within(region).image
+    )
 
 
 def _reading(outcomes: Outcomes, n: int) -> Html:
-    label = tag("b", outcomes.truths[n])
+    label = tag("b", outcomes.truths[n] or "no number")
+    if outcomes.answers[n] is None and outcomes.statuses[n] != "blank":
+        return tag("div", label, " is in a table that was not found in its shape")
     if (confidence := outcomes.confidences[n]) is None:
         return tag(
             "div",

@@ -8,12 +8,12 @@ from eigendigits.training.reports.page import Html, picture, tag
 _OPEN, _MOST_PICTURES = 32, 2000
 
 
-def gallery(images: Iterable[Pixels], names: Sequence[str], remarks: Sequence[Html]) -> Html:
+def gallery(images: Iterable[Pixels | None], names: Sequence[str], remarks: Sequence[Html]) -> Html:
     """List them all. A long list is folded after its start, and its far end has no pictures."""
     cards = [
         tag(
             "li",
-            *([picture(image)] if n < _MOST_PICTURES else []),
+            *([picture(image)] if n < _MOST_PICTURES and image is not None else []),
             tag("div", remark, tag("small", name)),
         )
         for n, (image, name, remark) in enumerate(zip(images, names, remarks, strict=True))

@@ -8,7 +8,7 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import Field, File, FormParser, parse_options_header
 
 from eigendigits.errors import BadValueError, LimitError, UnparsableError
-from eigendigits.reading.grammar import MAX_CANDIDATES
+from eigendigits.reading.recognise.format import MAX_CANDIDATES
 
 # The body is in memory already, and within the service's own limits.
 _NO_LIMITS = dict.fromkeys(["MAX_MEMORY_FILE_SIZE", "MAX_FIELDS", "MAX_FIELD_SIZE"], math.inf)

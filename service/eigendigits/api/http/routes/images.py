@@ -1,6 +1,6 @@
 """/classify, /read, /embed and /reconstruct."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -17,10 +17,11 @@ from eigendigits.api.http.request import Request, read_options
 from eigendigits.api.http.routing import Route
 from eigendigits.errors import BadValueError, EigenDigitsError
 from eigendigits.model.png import to_png
+from eigendigits.reading.results import Reading
 from eigendigits.serving.costs import Cost, parsing_cost
 from eigendigits.serving.loaded_model import LoadedModel
 from eigendigits.serving.reading import Read
-from eigendigits.serving.results import Classification, Embedding, Reading, Rebuilt, Result
+from eigendigits.serving.results import Classification, Embedding, Rebuilt
 from eigendigits.serving.tasks import (
     Classify,
     Embed,
@@ -43,7 +44,16 @@ async def classify(request: Request) -> Reply:
 
 async def read(request: Request) -> Reply:
     """Read a whole number, a row of boxes or a table, in a picture or on each page of a PDF."""
-    return await _answer(request, await accept(request, Read))
+    job, options = await accept(request, Read), read_options(Read, request.query).options
+
+    def encoded(reading: Reading) -> Failure | dict[str, Any]:
+        if reading.error:
+            return Failure("error", problem(reading.error), reading.page or UNSET)
+        return reading.as_json(options.field.format)
+
+    return await request.engine.execute(
+        request.context, job, lambda found: _as_json(job, map(encoded, found))
+    )
 
 
 async def embed(request: Request) -> Reply:
@@ -56,12 +66,12 @@ async def reconstruct(request: Request) -> Reply:
     engine, context = request.engine, request.context
     task = read_options(Reconstruct, request.query)
     # The body may name another model, and then the digest is that one's.
-    loaded = await engine.choose_model(context, replace(task, digest=UNSET))
+    loaded = await engine.choose_model(context, replace(task, digest=None))
     cost, parse = await _receive(request, loaded)
     inputs = await engine.run(context, cost, parse)
     if inputs.weights is not None:
         loaded = await engine.choose_for_weights(context, task, inputs.embedded_by)
-    elif task.digest is not UNSET:
+    elif task.digest is not None:
         loaded = await engine.choose_model(context, task)
     job = await engine.run(context, cost, lambda: engine.plan(task, loaded, inputs))
     accepted = request.headers.get(b"accept", b"").lower()
@@ -106,28 +116,25 @@ async def _answer(request: Request, job: Job[Results]) -> Reply:
     return await request.engine.execute(request.context, job, lambda found: _as_json(job, found))
 
 
-def _as_json(job: Job[Results], found: Results) -> Reply:
-    identity: Any = job.model.identity
-    results = _annotated(job, found)
+def _as_json(job: Job[Any], found: Iterable[Any]) -> Reply:
+    results, model = _named(found, job.inputs), job.model.identity
     if job.inputs.pictures.single:
-        (result,) = results
-        result.model = identity
-        return Reply(result)
+        return Reply(_with(next(results), model=model))
     pieces = []
     while few := list(islice(results, _RESULTS_AT_A_TIME)):
         pieces.append(Raw(encode(few)[1:-1]))
-    return Reply({"results": pieces, "model": identity})
+    return Reply({"results": pieces, "model": model})
 
 
-def _annotated(job: Job[Results], found: Results) -> Iterator[Result]:
-    filenames, pages = job.inputs.filenames, job.inputs.pages
+def _named(found: Iterable[Any], inputs: Inputs) -> Iterator[Any]:
     for n, one in enumerate(found):
         result = Failure("error", problem(one)) if isinstance(one, EigenDigitsError) else one
-        if filenames and filenames[n]:
-            result.filename = filenames[n]
-        if pages and (page := pages[n]):
-            result.page = page
-        yield result
+        filename = inputs.filenames and inputs.filenames[n]
+        yield _with(result, filename=filename) if filename else result
+
+
+def _with(result: Any, **fields: Any) -> Any:
+    return result | fields if isinstance(result, dict) else replace(result, **fields)
 
 
 def _as_png(found: Results) -> Reply:

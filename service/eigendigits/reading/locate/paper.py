@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from eigendigits.reading.layout.rules import INKED, Trace
+from eigendigits.reading.locate.rules import INKED, Trace
 
 Traces: TypeAlias = tuple[list[Trace], list[Trace]]
 """Those that run across, and those that run down."""
@@ -15,6 +15,7 @@ _PLAIN_DEPTH = 30  # grey levels, which no texture reaches
 _LONG = 0.2  # of the longest trace in its direction; shorter ones may be writing
 _PEN_LEAD = 1.5  # how much darker than the paper's lines a pen is, at least
 _OVERHANG = 15  # pixels
+_LONGEST = 8  # traces each way, which give the usual depth
 
 
 def without_paper(level: list[Trace], upright: list[Trace]) -> Iterator[tuple[Traces, float]]:
@@ -22,31 +23,31 @@ def without_paper(level: list[Trace], upright: list[Trace]) -> Iterator[tuple[Tr
 
     The likelier choice comes first.
     """
-    if parting := _pen_depth((level, upright)):
-        across, down = ([t for t in own if t.high_depth > parting] for own in (level, upright))
-        yield (across, down), parting / INKED
-    usual = float(np.median([trace.depth for trace in level[:8] + upright[:8]]))
+    if threshold := _pen_threshold((level, upright)):
+        across, down = ([t for t in own if t.high_depth > threshold] for own in (level, upright))
+        yield (across, down), threshold / INKED
+    usual = float(np.median([trace.depth for trace in level[:_LONGEST] + upright[:_LONGEST]]))
     yield (level, upright), min(_FAINTEST * usual, _PLAIN_DEPTH)
 
 
-def _pen_depth(traces: Traces) -> float | None:
-    """Return the depth that parts a pen's rules from lined or squared paper, if there is one.
+def _pen_threshold(traces: Traces) -> float | None:
+    """Return the depth that separates a pen's rules from lined or squared paper, if there is one.
 
     A sudoku has faint and dark rules too, but its faint ones end at the frame.
     """
     long = [[t for t in own if t.length > _LONG * own[0].length] for own in traces]
     depths = np.sort([trace.high_depth for own in long for trace in own])
     for step in np.flatnonzero(depths[1:] > _PEN_LEAD * depths[:-1]):
-        parting = float(np.sqrt(depths[step] * depths[step + 1]))
-        dark = [[t for t in own if t.high_depth > parting] for own in long]
+        threshold = float(np.sqrt(depths[step] * depths[step + 1]))
+        dark = [[t for t in own if t.high_depth > threshold] for own in long]
         if min(map(len, dark)) < 2:
             continue
         for own, rules, crossing in zip(long, dark, dark[::-1], strict=True):
             start, stop = np.sort([t.y.mean() for t in crossing])[[0, -1]]
             top, bottom = np.sort([t.y.mean() for t in rules])[[0, -1]]
-            faint = [t for t in own if t.high_depth < parting and top < t.y.mean() < bottom]
+            faint = [t for t in own if t.high_depth < threshold and top < t.y.mean() < bottom]
             before = sum(t.x[0] < start - _OVERHANG < start + _OVERHANG < t.x[-1] for t in faint)
             after = sum(t.x[0] < stop - _OVERHANG < stop + _OVERHANG < t.x[-1] for t in faint)
             if min(before, after) > max(2, len(faint) / 3):
-                return parting
+                return threshold
     return None

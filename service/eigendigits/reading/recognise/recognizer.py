@@ -4,14 +4,25 @@ from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from eigendigits.arrays import Floats
-from eigendigits.reading.alphabet import MARKS, SYMBOLS
-from eigendigits.reading.lines import Strip
-from eigendigits.reading.network import Network
+from eigendigits.numerics.ctc import BLANK
+from eigendigits.reading.lines import Line, Strip, cut_strip
+from eigendigits.reading.recognise.alphabet import (
+    DIGIT_SYMBOLS,
+    MARK_SYMBOLS,
+    MARKS,
+    SYMBOLS,
+    UNKNOWN_SYMBOL,
+)
+from eigendigits.reading.recognise.network import Network
 
 LOGITS, EXTENTS = slice(len(SYMBOLS)), slice(len(SYMBOLS), len(SYMBOLS) + 4)
 """The outputs. Extents lead from the centre line to a box's four sides, in digit heights."""
+
+TINY = 1e-12
+"""A probability that keeps a sum or a product from being 0."""
 
 _LEAST_LOGIT = -30  # below the frame's best; it leaves every text some chance
 
@@ -29,14 +40,28 @@ class Frames(NamedTuple):
         spelled = "".join(SYMBOLS[symbol] for symbol, _ in groupby(path.tolist()))
         return len(spelled.replace(" ", "").rstrip(MARKS))
 
+    def one_symbol(self) -> Floats:
+        """Return the chance of each symbol being all that is there. Specks by a digit are free."""
+        silent = np.repeat(self.probabilities[:, BLANK, None], len(SYMBOLS), axis=1)
+        silent[:, DIGIT_SYMBOLS] += self.probabilities[:, MARK_SYMBOLS].sum(axis=1, keepdims=True)
+        before, (during, after) = np.ones(len(SYMBOLS)), np.zeros((2, len(SYMBOLS)))
+        for shown, quiet in zip(self.probabilities, silent, strict=True):
+            after = (during + after) * quiet
+            before, during = before * quiet, (before + during) * shown
+        chances: Floats = during + after
+        chances[BLANK] = before[BLANK]
+        # The rest is two characters or more: a correction, or one digit that looks like two.
+        chances[UNKNOWN_SYMBOL] += max(1 - chances.sum(), 0) / 2
+        return chances / float(chances.sum()) + TINY
+
 
 class Recognizer(Network):
     name = "recognizer"
     inputs = 1
 
-    def score(self, strip: Strip) -> Frames:
-        (outputs,) = self.run(strip.ink)
-        boxes = self.anchors(strip, len(outputs)) + outputs[:, EXTENTS] * strip.line.height
+    def score(self, picture: Image.Image, line: Line) -> Frames:
+        (outputs,) = self.run((strip := cut_strip(picture, line)).ink)
+        boxes = self.anchors(strip, len(outputs)) + outputs[:, EXTENTS] * line.height
         return Frames(softmax(outputs[:, LOGITS]), boxes)
 
     def anchors(self, strip: Strip, count: int) -> Floats:

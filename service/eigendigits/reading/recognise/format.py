@@ -2,8 +2,8 @@
 
 import unicodedata
 from collections.abc import Sequence
-from functools import lru_cache
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from eigendigits.arrays import Array, Bools
 from eigendigits.errors import BadValueError, LimitError
 from eigendigits.numerics.ctc import NO_MOVE
 from eigendigits.numerics.kernels import kernel
-from eigendigits.reading.alphabet import CHARACTERS, DIGITS, MARKS, SYMBOLS
+from eigendigits.reading.recognise.alphabet import CHARACTERS, DIGITS, MARKS, SYMBOLS
 
 MAX_CHARACTERS = 40
 MAX_CANDIDATES = 100_000
@@ -31,56 +31,81 @@ _FORMATS: dict[str | None, tuple[list[dict[str, int]], set[int]]] = {
 }
 
 
-class Grammar(NamedTuple):
-    moves: Array
+@dataclass(frozen=True, eq=False)
+class Format:
+    name: str | None
+    moves: Array = field(repr=False)
     """The next state, by state and symbol."""
-    accepting: Bools
-    format: str | None
-    listed: bool = False
+    accepting: Bools = field(repr=False)
+    is_listed: bool = False
     """Whether it takes only candidates."""
+
+    @classmethod
+    def parse(cls, given: object) -> Self:
+        name = None if given is None else str(given)
+        states, accepting = _FORMATS[name] if name in _FORMATS else _mask(str(name))
+        moves = np.full((len(states), 1 + len(CHARACTERS)), NO_MOVE, np.int32)
+        for state, choices in enumerate(states):
+            for characters, following in choices.items():
+                moves[state, [SYMBOLS.index(character) for character in characters]] = following
+        return cls(name, moves, np.isin(np.arange(len(states)), list(accepting)))
+
+    @property
+    def ignores_marks(self) -> bool:
+        return self.name == "digits"
+
+    @property
+    def has_value(self) -> bool:
+        return self.name == "number"
+
+    @property
+    def mask(self) -> str:
+        """Empty unless it is one."""
+        return "" if self.name in _FORMATS else str(self.name)
+
+    @property
+    def digit_count(self) -> int:
+        """That of its mask."""
+        return self.mask.count("9")
 
     @property
     def is_narrow(self) -> bool:
         """Whether it is a list or a mask, which says much about the text."""
-        return self.listed or self.format not in _FORMATS
+        return self.is_listed or bool(self.mask)
+
+    def among(self, candidates: Sequence[str]) -> Self:
+        """Return the format that takes just these texts, which must fit this one."""
+        if not candidates:
+            raise BadValueError("candidates is empty; give the texts that the number can be")
+        if len(candidates) > MAX_CANDIDATES:
+            raise LimitError(
+                f"there are more than {MAX_CANDIDATES:,} candidates, which is the limit"
+            )
+        if (n := _first_unfit(symbols := _symbols(candidates), self.moves, self.accepting)) >= 0:
+            raise BadValueError(f"the candidate {candidates[n][:50]!r} {self.fault(candidates[n])}")
+        moves, accepting = _trie(symbols, self.moves.shape[1])
+        return replace(self, moves=moves, accepting=accepting, is_listed=True)
+
+    def fault(self, text: str) -> str | None:
+        """Return why no reading in this format could be this text, or None if one could."""
+        if foreign := text.strip(CHARACTERS):
+            return f"has {foreign[0]!r}; a reader knows only 0-9 {' '.join(MARKS)}"
+        if len(text) > MAX_CHARACTERS:
+            return f"is longer than {MAX_CHARACTERS} characters"
+        if _first_unfit(_symbols([text]), self.moves, self.accepting) < 0:
+            return None
+        if self.name:
+            return f"does not fit format={self.name}"
+        return "is not a number: it must end in a digit, with one mark at a time between digits"
 
 
-def grammar(format: str | None = None, candidates: Sequence[str] | None = None) -> Grammar:
-    """Check a format and candidates, and return the grammar of the texts that fit both."""
-    allowed = _format(format)
-    if candidates is None:
-        return allowed
-    if isinstance(candidates, str):
-        candidates = candidates.split()
-    if not len(candidates):
-        raise BadValueError("candidates is empty; give the texts that the number can be")
-    if len(candidates) > MAX_CANDIDATES:
-        raise LimitError(f"there are more than {MAX_CANDIDATES:,} candidates, which is the limit")
-    symbols = _symbols(candidates)
-    if (fault := _first_unfit(symbols, allowed.moves, allowed.accepting)) >= 0:
-        unfit = candidates[fault]
-        raise BadValueError(f"the candidate {unfit[:50]!r} {check_text(unfit, format)}")
-    return Grammar(*_trie(symbols, allowed.moves.shape[1]), format, listed=True)
+ANY_FORMAT = Format.parse(None)
 
 
 def as_read(typed: str) -> str:
     """Return a text that a person typed as a reading would give it: plain, and without filler."""
     plain = unicodedata.normalize("NFKC", typed).replace("\N{MINUS SIGN}", "-")
     return "".join(plain.split()).rstrip(MARKS + "=")
-
-
-def check_text(text: str, format: str | None) -> str | None:
-    """Return why no reading in this format could be this text, or None if one could."""
-    if foreign := text.strip(CHARACTERS):
-        return f"has {foreign[0]!r}; a reader knows only 0-9 {' '.join(MARKS)}"
-    if len(text) > MAX_CHARACTERS:
-        return f"is longer than {MAX_CHARACTERS} characters"
-    allowed = _format(format)
-    if _first_unfit(_symbols([text]), allowed.moves, allowed.accepting) < 0:
-        return None
-    if format:
-        return f"does not fit format={format}"
-    return "is not a number: it must end in a digit, with one mark at a time between digits"
 
 
 def _symbols(texts: Sequence[str]) -> Array:
@@ -92,16 +117,6 @@ def _symbols(texts: Sequence[str]) -> Array:
     if joined.count(b"\0") > len(texts):
         return _symbols([text.replace("\0", "?") for text in texts])
     return np.frombuffer(joined.translate(_TO_SYMBOLS), np.uint8)
-
-
-@lru_cache(maxsize=64)
-def _format(format: str | None) -> Grammar:
-    states, accepting = _FORMATS[format] if format in _FORMATS else _mask(str(format))
-    moves = np.full((len(states), 1 + len(CHARACTERS)), NO_MOVE, np.int32)
-    for state, choices in enumerate(states):
-        for characters, following in choices.items():
-            moves[state, [SYMBOLS.index(character) for character in characters]] = following
-    return Grammar(moves, np.isin(np.arange(len(states)), list(accepting)), format)
 
 
 def _mask(mask: str) -> tuple[list[dict[str, int]], set[int]]:

@@ -12,6 +12,7 @@ from PIL import Image
 from eigendigits.arrays import Array, Bools, Floats, Ints, Pixels
 from eigendigits.intake.morphology import close
 from eigendigits.numerics.kernels import inlined, kernel
+from eigendigits.reading.blur import smooth
 
 INKED = 0.3
 """The share of its usual depth from which a rule shows."""
@@ -22,7 +23,16 @@ _SEED_SPACING = 8  # pixels; the shortest dash that is sure to be met
 _LEAST_STEPS = 14
 _MOST_TRACES = 4000
 _MOST_CREDIT, _GAP_COST = 15.0, 0.6  # each step on ink earns 1, so a gap may be 25 steps long
-_MEMORY = 30  # steps over which a line is taken to be straight
+_FIRST_CREDIT = 3.0
+_FIRST_MEMORY, _MEMORY = 8, 30  # steps over which a line is taken to be straight
+_NOISE_GAIN, _NOISE_STRIDE = 2.5, 7  # the noise floor against the median, of every so many pixels
+_TOLERANCE, _MOST_MISS, _RIDGE_REACH = 0.7, 1.3, 3  # pixels across a rule: to show, follow, centre
+_FADED = 0.25  # of its usual depth: a fainter rule is not followed
+_ADAPTATION = 0.1  # of the usual depth, to that of each step
+# A seed's slope is the one at which these pixels along it are darkest, each counting for about 1.
+_PROBES, _MOST_PROBE, _LEAST_SUPPORT = (-8, -6, -3, 3, 6, 8), 1.1, 4
+_STEEPEST, _SLOPE_COST = 8, 0.01  # in tenths; and for each
+_FEWEST_FOR_SLOPE, _MOST_FOR_SLOPE = 8, 20  # steps ahead, which give the slope for the way back
 
 
 class Trace(NamedTuple):
@@ -62,16 +72,17 @@ class Ruling:
     def __init__(self, grey: Pixels) -> None:
         self.grey = grey
         self.depth = close(grey, _RULE_REACH, 0) - grey
-        """How much darker each pixel is than the paper above and below it."""
-        self.grain = int(2.5 * np.median(self.depth[::7, ::7])) + 2
+        """The black-hat: how much darker each pixel is than the paper above and below it."""
+        usual = np.median(self.depth[::_NOISE_STRIDE, ::_NOISE_STRIDE])
+        self.noise_floor = int(_NOISE_GAIN * usual) + 2
         """The depth that bare paper seldom reaches."""
 
     @cached_property
     def traces(self) -> list[Trace]:
         """The longest first."""
-        points = np.empty((self.depth.size // 8 + self.depth.shape[1], 3))
+        points = np.empty((self.depth.size // _SEED_SPACING + self.depth.shape[1], 3))
         ends = np.zeros(_MOST_TRACES + 1, np.int64)
-        count = _trace(self.depth, self.grain, np.zeros(self.depth.shape, bool), points, ends)
+        count = _trace(self.depth, self.noise_floor, np.zeros(self.depth.shape, bool), points, ends)
         traces = []
         for start, stop in zip(ends[:count].tolist(), ends[1:].tolist(), strict=False):
             x, y, depths = points[start:stop][points[start:stop, 0].argsort()].T
@@ -82,8 +93,8 @@ class Ruling:
 
     def is_inked(self, x: Array, y: Array, depth: float) -> Bools:
         """Say at which points a rule of about this depth shows, give or take a pixel."""
-        found = np.maximum(sample(self.depth, x, y - 0.7), sample(self.depth, x, y + 0.7))
-        inked: Bools = found > max(self.grain, INKED * depth)
+        found = np.maximum(*(sample(self.depth, x, y + off) for off in (-_TOLERANCE, _TOLERANCE)))
+        inked: Bools = found > max(self.noise_floor, INKED * depth)
         return inked
 
 
@@ -92,14 +103,6 @@ def rulings(picture: Image.Image) -> tuple[Ruling, Ruling]:
     grey = smooth(np.asarray(picture))
     transposed = Image.fromarray(grey).transpose(Image.Transpose.TRANSPOSE)
     return Ruling(grey), Ruling(np.array(transposed))
-
-
-def smooth(grey: Pixels) -> Pixels:
-    """Blur by 1-2-1 each way, which leaves a third of the grain."""
-    levels = grey.astype(np.uint16)
-    levels[1:-1] = (levels[:-2] + levels[2:] + 2 * levels[1:-1] + 2) >> 2
-    levels[:, 1:-1] = (levels[:, :-2] + levels[:, 2:] + 2 * levels[:, 1:-1] + 2) >> 2
-    return levels.astype(np.uint8)
 
 
 def sample(image: Pixels, x: Array, y: Array) -> Pixels:
@@ -111,33 +114,33 @@ def sample(image: Pixels, x: Array, y: Array) -> Pixels:
 
 
 @kernel
-def _trace(depth: Pixels, grain: int, seen: Bools, points: Floats, ends: Ints) -> int:
+def _trace(depth: Pixels, noise_floor: int, seen: Bools, points: Floats, ends: Ints) -> int:
     """Follow each ridge both ways. Trace n is `points[ends[n]:ends[n + 1]]`: x, y and depth."""
     (height, width), count = depth.shape, 0
     for y in range(height):
         for x in range(_SEED_SPACING, width - _SEED_SPACING, _SEED_SPACING):
             peak = depth[y, x]
-            if peak <= grain or seen[y, x]:
+            if peak <= noise_floor or seen[y, x]:
                 continue
             if peak < _at(depth, x, y - 1) or peak < _at(depth, x, y + 1):
                 continue
             slope, support = 0.0, 0.0
-            for tenths in range(-8, 9):
-                total = -0.01 * abs(tenths)
-                for step in -8, -6, -3, 3, 6, 8:
-                    total += min(_at(depth, x + step, y + step * tenths / 10) / peak, 1.1)
+            for tenths in range(-_STEEPEST, _STEEPEST + 1):
+                total = -_SLOPE_COST * abs(tenths)
+                for step in _PROBES:
+                    total += min(_at(depth, x + step, y + step * tenths / 10) / peak, _MOST_PROBE)
                 if total > support:
                     slope, support = tenths / 10, total
-            if support < 4:
+            if support < _LEAST_SUPPORT:
                 continue
 
             start = ends[count]
-            middle = _follow(depth, grain, x, y + 0.0, slope, _STEP, points, start)
-            if middle > start + 8:
-                ahead = min(middle - 1, start + 20)
+            middle = _follow(depth, noise_floor, x, y + 0.0, slope, _STEP, points, start)
+            if middle > start + _FEWEST_FOR_SLOPE:
+                ahead = min(middle - 1, start + _MOST_FOR_SLOPE)
                 slope = (points[ahead, 1] - y) / (points[ahead, 0] - x)
             stop = _follow(
-                depth, grain, x - _STEP, y - _STEP * slope, slope, -_STEP, points, middle
+                depth, noise_floor, x - _STEP, y - _STEP * slope, slope, -_STEP, points, middle
             )
             if stop - start < _LEAST_STEPS:
                 continue
@@ -157,22 +160,30 @@ def _trace(depth: Pixels, grain: int, seen: Bools, points: Floats, ends: Ints) -
 
 @kernel
 def _follow(
-    depth: Pixels, grain: int, x: int, y: float, slope: float, step: int, points: Floats, n: int
+    depth: Pixels,
+    noise_floor: int,
+    x: int,
+    y: float,
+    slope: float,
+    step: int,
+    points: Floats,
+    n: int,
 ) -> int:
     """Track a ridge with an alpha-beta filter, writing points from `n`; return where they end."""
-    usual, credit, memory = _at(depth, x, y), 3.0, 8
+    usual, credit, memory = _at(depth, x, y), _FIRST_CREDIT, _FIRST_MEMORY
     while credit > 0 and 0 <= x < depth.shape[1]:
         peak = max(_at(depth, x, y - 0.5), _at(depth, x, y + 0.5))
         mass, moment, row = 1e-9, 0.0, np.floor(y + 0.5)
-        for offset in range(-3, 4):
+        for offset in range(-_RIDGE_REACH, _RIDGE_REACH + 1):
             above_half = max(_at(depth, x, row + offset) - peak / 2, 0.0)
             mass, moment = mass + above_half, moment + above_half * (row + offset - y)
         miss = moment / mass
-        if peak > max(grain, usual / 4) and abs(miss) < 1.3:
+        if peak > max(noise_floor, _FADED * usual) and abs(miss) < _MOST_MISS:
             trust = min(usual / peak, 1.0) ** 2  # what is much darker than the line is writing
+            # These gains make it a least-squares line through the last `memory` steps.
             y += trust * miss * (4 * memory - 2) / (memory * (memory + 1))
             slope += trust * miss * 6 / (memory * (memory + 1) * step)
-            usual += 0.1 * (min(peak, 2 * usual) - usual)
+            usual += _ADAPTATION * (min(peak, 2 * usual) - usual)
             credit, memory = min(credit + 1, _MOST_CREDIT), min(memory + 1, _MEMORY)
             points[n, 0], points[n, 1], points[n, 2], n = x, y, peak, n + 1
         else:

@@ -1,20 +1,26 @@
 """Finds ruled tables: two families of lines, each of which joins the other from end to end."""
 
+import math
 from collections.abc import Iterator
 from itertools import pairwise, product
 from typing import NamedTuple, Self
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from eigendigits.arrays import Bools, Floats, Ints
+from eigendigits.errors import LimitError
 from eigendigits.intake.morphology import grow
 from eigendigits.intake.regions import label
-from eigendigits.reading.layout.cells import Layout
-from eigendigits.reading.layout.paper import without_paper
-from eigendigits.reading.layout.rules import Ruling, Trace, rulings, sample
+from eigendigits.reading.fields import MAX_CELLS, Field
+from eigendigits.reading.layouts import Cells, NotFoundError, Offer
+from eigendigits.reading.locate.detector import Detector
+from eigendigits.reading.locate.paper import without_paper
+from eigendigits.reading.locate.rules import Ruling, Trace, rulings, sample
+from eigendigits.reading.picture import has_light_ink
 
 _SIDES = 1000, 1800, 560  # pixels: for most tables, for fine ones, and for thick or blurred rules
+_SMALLEST_ENLARGED = 400  # pixels; a smaller picture is enlarged no more than one of this size
 _MOST_CLUSTERS, _MOST_TRACES = 4, 400
 _COARSE = 4  # pixels; traces that come about so near each other touch
 _SAME_RULE = 5  # pixels between two traces of one rule
@@ -23,6 +29,16 @@ _LEAST_RULED = 0.45  # of a rule's length; dashes cover a little more
 _BESIDE, _MOST_CLUTTER = 7, 0.35  # pixels from a rule, and the ink there as a share of its own
 _DOUBLE_RULE = 0.45  # of a usual cell: two rules that are nearer hold no cells between them
 _OPEN_CELL = 0.7  # of a usual cell: rules that go on so far past the last one end a cell
+_OPEN_WINDOW, _OPEN_QUANTILE = 12, 0.25  # pixels looked at, and the share of rules that may stop
+_CROSSING, _END_SHARE, _END_PIXELS = 3, 0.2, (7, 12)  # a rule's stretch beside a crossing
+_GUTTER = 0.45  # of the best joined column's rules: a column with less separates two tables
+_NEARLY_AS_WEAK = 0.08  # lines that score within this of the weakest are dropped with it
+_SAMPLES_TO_FIT, _SAMPLES_OF_CLUTTER = 12, 200  # along each trace, and each rule
+_FIT_ROUNDS, _CROSSING_ROUNDS = 6, 8
+_LEAST_ERROR, _ERROR_PER_PIXEL = 0.5, 0.015  # pixels by which a trace may stray from its curve
+_OUTLIER = 3  # a trace's weight in the fit falls off from one such part of that
+_PERSPECTIVE_COST, _BENDING_COST = 1e-6, 1e-3  # ridge penalties
+_NO_LENGTH = 1e-3  # pixels, for a cell whose rules have crossed
 
 
 class _Family(NamedTuple):
@@ -48,14 +64,26 @@ class _Family(NamedTuple):
         return share
 
 
-def find_grids(picture: Image.Image) -> Iterator[Layout]:
-    """Yield the tables of a grey picture, a scale at a time, and in each the largest first."""
-    for side in _SIDES:
-        yield from grids_at(picture, side)
+def locate(picture: Image.Image, field: Field, detector: Detector) -> Iterator[Offer]:
+    """Offer the first table with the wanted shape, either way up, searching a scale at a time."""
+    if not field.grid:
+        return
+    light, wanted, first = has_light_ink(picture), field.grid.shape, None
+    picture = ImageOps.invert(picture) if light else picture
+    for corners in (table for side in _SIDES for table in _tables_at(picture, side)):
+        table = Cells(corners, is_table=True, light=light)
+        if not wanted or sorted(table.shape) == sorted(wanted):
+            if (count := math.prod(table.shape)) > MAX_CELLS:
+                raise LimitError(f"has a grid of {count:,} cells; the limit is {MAX_CELLS:,}")
+            yield Offer([table])
+            return
+        first = first or NotFoundError.other_shape(table.shape, wanted)
+    raise NotFoundError(str(first or "found no ruled grid"))
 
 
-def grids_at(picture: Image.Image, side: int) -> list[Layout]:
-    scale = min(side / max(picture.size), side / 400)
+def _tables_at(picture: Image.Image, side: int) -> list[Floats]:
+    """Return the corners of each table's cells, the largest table first."""
+    scale = min(side / max(picture.size), side / _SMALLEST_ENLARGED)
     size = max(round(picture.width * scale), 1), max(round(picture.height * scale), 1)
     across, down = rulings(picture.resize(size, Image.Resampling.BILINEAR, reducing_gap=2))
     found: list[list[Floats]] = []
@@ -67,7 +95,7 @@ def grids_at(picture: Image.Image, side: int) -> list[Layout]:
                 found[-1] += _tables(*lattice)
     found.sort(key=lambda tables: -tables[0].size if tables else 0)
     stretch = np.divide(picture.size, size)
-    return [Layout((corners + 0.5) * stretch) for tables in found for corners in tables]
+    return [(corners + 0.5) * stretch for tables in found for corners in tables]
 
 
 def _clusters(across: Ruling, down: Ruling) -> Iterator[tuple[list[Trace], list[Trace]]]:
@@ -127,13 +155,15 @@ def _fit_pencil(traces: list[Trace], width: int) -> tuple[Floats, Floats]:
     The terms x and x c are exact for parallel lines in perspective; the rest follow bent paper.
     Return each trace's curve at every column, and its error as a share of what a rule may have.
     """
-    picks = [np.linspace(0, len(trace.x) - 1, 12).astype(int) for trace in traces]
+    picks = [np.linspace(0, len(trace.x) - 1, _SAMPLES_TO_FIT).astype(int) for trace in traces]
     x, y = np.array([(t.x[p], t.y[p]) for t, p in zip(traces, picks, strict=True)]).swapaxes(0, 1)
     lengths = np.array([len(trace.x) for trace in traces], float)
     centre, middle = (np.average(v.mean(axis=1), weights=lengths**2) for v in (x, y))
-    unit, allowed = float(np.ptp(x)) / 2, 0.5 + 0.015 * np.ptp(x, axis=1)
+    unit, allowed = float(np.ptp(x)) / 2, _LEAST_ERROR + _ERROR_PER_PIXEL * np.ptp(x, axis=1)
     x_powers, c_powers = np.array(list(product((1, 2, 3), (0, 1, 2)))).T
-    stiffness = np.diag(np.where((x_powers == 1) & (c_powers < 2), 1e-6, 1e-3))
+    stiffness = np.diag(
+        np.where((x_powers == 1) & (c_powers < 2), _PERSPECTIVE_COST, _BENDING_COST)
+    )
 
     def terms(x: Floats, c: Floats) -> Floats:
         along = (((x - centre) / unit)[..., None]) ** x_powers
@@ -141,10 +171,10 @@ def _fit_pencil(traces: list[Trace], width: int) -> tuple[Floats, Floats]:
         return products
 
     c, errors = y.mean(axis=1), np.zeros(len(traces))
-    for _ in range(6):
+    for _ in range(_FIT_ROUNDS):
         design = terms(x, c)
         a, b = design - design.mean(axis=1, keepdims=True), y - y.mean(axis=1, keepdims=True)
-        weights = lengths / (1 + (3 * errors) ** 2) ** 2
+        weights = lengths / (1 + (_OUTLIER * errors) ** 2) ** 2
         weighted = (a * (weights / weights.sum())[:, None, None]).reshape(-1, len(x_powers)).T
         fit = np.linalg.solve(
             weighted @ a.reshape(-1, len(x_powers)) + stiffness, weighted @ b.ravel()
@@ -159,7 +189,7 @@ def _fit_pencil(traces: list[Trace], width: int) -> tuple[Floats, Floats]:
 def _crossings(rows: _Family, columns: _Family) -> tuple[Floats, Floats]:
     """Return x, with a row for each rule across, and y, with a row for each rule down."""
     x = np.full((len(rows.y), len(columns.y)), rows.y.shape[1] / 2)
-    for _ in range(8):
+    for _ in range(_CROSSING_ROUNDS):
         y = rows.at(x).T
         x = columns.at(y).T
     return x, y
@@ -176,7 +206,7 @@ def _lattice(rows: _Family, columns: _Family) -> tuple[_Family, _Family] | None:
         if (len(wanted_rows), len(wanted_columns)) != x.shape:
             rows, columns = rows.only(wanted_rows), columns.only(wanted_columns)
         elif (worst := min(row_scores.min(), column_scores.min())) < _LEAST_RULED:
-            least = min(worst + 0.08, _LEAST_RULED)
+            least = min(worst + _NEARLY_AS_WEAK, _LEAST_RULED)
             rows, columns = rows.only(row_scores >= least), columns.only(column_scores >= least)
         else:
             return rows, columns
@@ -189,14 +219,15 @@ def _judge(family: _Family, x: Floats) -> tuple[Floats, Ints]:
     A row of writing may look like a rule, but it stops short of the crossings.
     """
     start, stop = x[:, :-1], x[:, 1:]
-    lengths = np.maximum(stop - start, 1e-3)
-    whole, end = family.cover(start, stop), np.clip(0.2 * lengths, 7, 12)
-    ends = (family.cover(start + 3, start + end) + family.cover(stop - end, stop - 3)) / 2
+    lengths = np.maximum(stop - start, _NO_LENGTH)
+    whole, end = family.cover(start, stop), np.clip(_END_SHARE * lengths, *_END_PIXELS)
+    first, last = (start + _CROSSING, start + end), (stop - end, stop - _CROSSING)
+    ends = (family.cover(*first) + family.cover(*last)) / 2
     scores = (np.minimum(whole, ends) * lengths).sum(axis=1) / lengths.sum(axis=1)
 
     widths, joined = lengths.mean(axis=0), scores @ whole
     is_wide = widths >= _LEAST_CELL
-    gutters = is_wide & (joined < 0.45 * joined[is_wide].max(initial=0))
+    gutters = is_wide & (joined < _GUTTER * joined[is_wide].max(initial=0))
     runs = [np.arange(a + 1, b + 1) for a, b in pairwise([-1, *gutters.nonzero()[0], len(widths)])]
     return scores, max(runs, key=lambda run: (joined * widths)[run[:-1]].sum())
 
@@ -205,7 +236,7 @@ def _is_print(lattice: tuple[_Family, _Family], both: tuple[Ruling, Ruling]) -> 
     """Say whether it is only letters that line up. Beside a true rule there is mostly paper."""
     clutter = []
     for family, crossings, ruling in zip(lattice, _crossings(*lattice), both, strict=True):
-        x = np.linspace(crossings[:, 0], crossings[:, -1], 200).T
+        x = np.linspace(crossings[:, 0], crossings[:, -1], _SAMPLES_OF_CLUTTER).T
         y = family.at(x) + np.reshape([0, -_BESIDE, _BESIDE], (3, 1, 1))
         on, *beside = sample(ruling.depth, x, y).mean(axis=2)
         clutter.append(np.median(np.max(beside, axis=0) / np.maximum(on, 1)))
@@ -240,9 +271,10 @@ def _tables(rows: _Family, columns: _Family) -> Iterator[Floats]:
 
 def _overhangs(family: _Family, x: Floats, usual: float) -> list[float]:
     """Return how far nearly all rules go on before the first crossing, and after the last."""
-    steps, reaches = np.arange(0, family.y.shape[1], 6), []
-    for starts in x[:, :1] - steps - 12, x[:, -1:] + steps:
-        ruled = np.quantile(family.cover(starts, starts + 12), 0.25, axis=0) >= _LEAST_RULED
+    steps, reaches = np.arange(0, family.y.shape[1], _OPEN_WINDOW // 2), []
+    for starts in x[:, :1] - steps - _OPEN_WINDOW, x[:, -1:] + steps:
+        covers = family.cover(starts, starts + _OPEN_WINDOW)
+        ruled = np.quantile(covers, _OPEN_QUANTILE, axis=0) >= _LEAST_RULED
         reach = float(steps[ruled.argmin()])
         reaches.append(reach if reach > _OPEN_CELL * usual else 0)
     return reaches

@@ -1,79 +1,44 @@
-"""Finds the lines of writing in a picture, whatever their size, place and polarity.
+"""Finds the lines of writing of about one size, whatever their place and polarity.
 
-A network marks the cells that lie on a line of about one size. Each such cell also says where the
-line's centre is, how tall its digits are, and whether its ink is light. Other sizes are found by
-halving the picture.
+A network marks the cells of its output that lie on a line. Each such cell also says where the
+line's centre is, how tall its digits are, and whether its ink is light.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
-
 import numpy as np
-from PIL import Image, ImageOps
 
 from eigendigits.arrays import Floats, Ints, Pixels
 from eigendigits.errors import LimitError
 from eigendigits.intake.morphology import dilate
 from eigendigits.numerics.kernels import kernel
+from eigendigits.reading.layouts import FreeLine
 from eigendigits.reading.lines import Line, stroke_depth
-from eigendigits.reading.network import Network
+from eigendigits.reading.recognise.network import Network
 
 SCORE, LIGHT, OFFSET, LOG_HEIGHT = range(4)
 """The outputs: two logits, the way down to the centre line, and ln(height / USUAL_HEIGHT)."""
 USUAL_HEIGHT = 12
 LEAST_HEIGHT, MOST_HEIGHT = 7.0, 20.0
 """The digits that the network finds, in pixels. Their ratio is over 2, so none is missed."""
-RIVAL_HEIGHT = 0.55
-"""The share of a line's height from which another counts as a second line, not as small print."""
 
 MAX_LINES = 200
 """Of one size. A picture with more is too crowded to search for one number."""
 
-_MOST_PIXELS = 600_000  # of the finest scale that is searched
 _PEN_REACH, _CONTRAST_REACH = 3, 7  # pixels
 _GRAIN = 4  # grey levels that are not brought to full contrast
-_FADED, _STRONG = 32, 128  # ranges of grey levels
+_LOG_CONTRAST_RANGE = 4  # about ln(255 / _GRAIN), which brings that plane into 0..1
 _LEAST_SCORE = 0.3  # for a cell to join a line
-_SAME_HEIGHT = 0.65  # the least ratio of two estimates of one line's height
-_WIDEST_GAP = 2.5  # digit heights between two digits of one number
-
-
-@dataclass(frozen=True, eq=False)
-class Detection:
-    line: Line
-    score: float
-    """The best of its cells'."""
-    cells: float
-    """How many cells marked it, weighted by their scores. More than a few are seldom a mistake."""
-    factor: int
-    """By which the picture was shrunk."""
-
-    @property
-    def area(self) -> float:
-        """That of its cells in the picture, by which lines from different scales compare."""
-        return self.cells * self.factor**2
+# In digit heights:
+_WIDEST_GAP = 2.5  # between two digits of one number
+_MOST_MISS, _DRIFT = 0.5, 0.1  # how far off its line a cell may be, and more for each of a gap
+_LEVEL_PRIOR = 0.3  # a line much shorter than this is taken to be level
 
 
 class Detector(Network):
     name = "detector"
     inputs = 3
 
-    def find(self, picture: Image.Image, confirm: Callable[[Detection], bool]) -> list[Detection]:
-        """Return the lines of a grey picture, the largest first, searching from coarse to fine.
-
-        From afar, a box or a card looks like a digit. So a line ends the search only if confirmed.
-        """
-        found: list[Detection] = []
-        for factor, level in reversed(_pyramid(picture)):
-            found = _distinct(found + self._detect(_with_hairlines(level, picture), factor))
-            # Beside a line so tall, finer scales hold only small print, or there is no room.
-            finer = factor * LEAST_HEIGHT
-            enough = min(finer / RIVAL_HEIGHT, max(picture.height / 2, 1.3 * finer))
-            if any(one.line.height > enough and confirm(one) for one in found):
-                break
-        return found
-
-    def _detect(self, grey: Pixels, factor: int) -> list[Detection]:
+    def detect(self, grey: Pixels, factor: int) -> list[FreeLine]:
+        """Return the lines in a picture that has been shrunk by `factor`."""
         outputs, (down, across) = self.run(features(grey)), self.stride
         cells = np.empty((outputs.shape[0] * outputs.shape[1], 5))
         cells = cells[: _marked_cells(outputs, down, across, cells)]
@@ -84,7 +49,7 @@ class Detector(Network):
         for members in (cells[lines == n] for n in range(count)):
             x, y, height, lightness, score, weight = _fit_line(members, across / 2)
             line = Line(x, y, height, light=lightness > 0)
-            detections.append(Detection(line.scaled(factor), score, weight, factor))
+            detections.append(FreeLine(line.scaled(factor), score, weight, factor))
         return detections
 
 
@@ -95,27 +60,8 @@ def features(grey: Pixels) -> Floats:
     contrast = deepest + np.float32(_GRAIN)
     planes = np.empty((*grey.shape, 3), np.float32)
     planes[..., 0], planes[..., 1] = dark / contrast, light / contrast
-    planes[..., 2] = np.log(contrast / _GRAIN) / 4
+    planes[..., 2] = np.log(contrast / _GRAIN) / _LOG_CONTRAST_RANGE
     return planes
-
-
-def _pyramid(picture: Image.Image) -> list[tuple[int, Image.Image]]:
-    """Halve the picture while a line that the network finds would still fit in it."""
-    levels = [(1, picture)]
-    while (
-        level := levels[-1][1]
-    ).height > MOST_HEIGHT or level.width * level.height > _MOST_PIXELS:
-        levels.append((2 * levels[-1][0], level.reduce(2)))
-    return [
-        (factor, level) for factor, level in levels if level.width * level.height <= _MOST_PIXELS
-    ]
-
-
-def _with_hairlines(level: Image.Image, picture: Image.Image) -> Pixels:
-    """Give back their contrast to strong, thin strokes on a clean ground, which shrinking fades."""
-    if np.ptp(grey := np.asarray(level)) < _FADED and np.ptp(picture.getextrema()) > _STRONG:
-        return np.asarray(ImageOps.autocontrast(level))
-    return grey
 
 
 @kernel
@@ -141,10 +87,10 @@ def _sweep(cells: Floats, lines: Ints, ends: Floats) -> int:
     count = 0
     for cell in range(len(cells)):
         x, y, height = cells[cell, 0], cells[cell, 1], cells[cell, 2]
-        best, least = count, 0.5
+        best, least = count, _MOST_MISS
         for n in range(count):
             gap = (x - ends[n, 0]) / ends[n, 2]
-            miss = abs(y - ends[n, 1]) / max(height, ends[n, 2]) - 0.1 * gap
+            miss = abs(y - ends[n, 1]) / max(height, ends[n, 2]) - _DRIFT * gap
             if gap < _WIDEST_GAP and miss < least:
                 best, least = n, miss
         if best == count:
@@ -169,7 +115,7 @@ def _fit_line(cells: Floats, overhang: float) -> tuple[Floats, Floats, float, fl
         total, mean_x, mean_y = total + weight, mean_x + weight * x, mean_y + weight * y
         height, lightness = height + weight * own_height, lightness + weight * own_lightness
     mean_x, mean_y, height = mean_x / total, mean_y / total, height / total
-    covariance, variance = 0.0, total * (0.3 * height) ** 2
+    covariance, variance = 0.0, total * (_LEVEL_PRIOR * height) ** 2
     for x, y, _, _, score in cells:
         covariance += score**2 * (x - mean_x) * y
         variance += score**2 * (x - mean_x) ** 2
@@ -184,17 +130,3 @@ def _fit_line(cells: Floats, overhang: float) -> tuple[Floats, Floats, float, fl
             near, drift = near + weight, drift + weight * (y - slope * x)
         ys[n] = slope * xs[n] + drift / near
     return xs, ys, height, lightness / total, best, total
-
-
-def _distinct(found: list[Detection]) -> list[Detection]:
-    """Of the same line found at two scales, keep the fuller, unless it is much the less sure."""
-    kept: list[Detection] = []
-    for one in sorted(found, key=lambda one: -one.area * one.score**4):
-        if not any(_same(other.line, one.line) for other in kept):
-            kept.append(one)
-    return kept
-
-
-def _same(line: Line, other: Line) -> bool:
-    alike = _SAME_HEIGHT < line.height / other.height < 1 / _SAME_HEIGHT
-    return alike and line.light == other.light and line.covers(other)

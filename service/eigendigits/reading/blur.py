@@ -1,4 +1,4 @@
-"""Measures and undoes the blur of a photo that is out of focus."""
+"""Smooths grain; and measures and undoes the blur of a photo that is out of focus."""
 
 import numpy as np
 
@@ -7,6 +7,14 @@ from eigendigits.arrays import Floats, Pixels
 _SIGMA = 0.4  # of an edge's width
 _ROUNDS = 30  # more bring out the grain
 _BACKGROUND = 0.03  # of the strokes' depth; it keeps the ratios finite
+
+
+def smooth(grey: Pixels) -> Pixels:
+    """Blur by 1-2-1 each way, which leaves a third of the grain."""
+    levels = grey.astype(np.uint16)
+    levels[1:-1] = (levels[:-2] + levels[2:] + 2 * levels[1:-1] + 2) >> 2
+    levels[:, 1:-1] = (levels[:, :-2] + levels[:, 2:] + 2 * levels[:, 1:-1] + 2) >> 2
+    return levels.astype(np.uint8)
 
 
 def edge_width(ink: Pixels, depth: float, count: int) -> float:

@@ -7,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from eigendigits.errors import BadValueError, LimitError
-from eigendigits.reading.alphabet import SYMBOLS
-from eigendigits.reading.grammar import check_text, grammar
+from eigendigits.options import parse_options
+from eigendigits.reading.fields import Field
+from eigendigits.reading.recognise.alphabet import SYMBOLS
 
 PATTERNS = {
     None: r"-?[.,]?\d+([.,/-]\d+)*",
@@ -18,12 +19,16 @@ PATTERNS = {
 }
 
 
-def accepts(allowed, text):
+def allowed(format, candidates=None):
+    return parse_options(Field, {"format": format, "candidates": candidates}).allowed
+
+
+def accepts(format, text):
     state = 0
     for character in text:
-        if not (state := allowed.moves[state, SYMBOLS.index(character)]):
+        if not (state := format.moves[state, SYMBOLS.index(character)]):
             return False
-    return bool(allowed.accepting[state])
+    return bool(format.accepting[state])
 
 
 @pytest.mark.parametrize("format", PATTERNS)
@@ -31,13 +36,13 @@ def accepts(allowed, text):
 @given(text=st.text("0017.,-/", max_size=6))
 def test_a_format_takes_the_texts_of_its_pattern(format, text):
     fits = bool(re.fullmatch(PATTERNS[format], text))
-    assert accepts(grammar(format), text) == fits
-    assert (check_text(text, format) is None) == fits
+    assert accepts(allowed(format), text) == fits
+    assert (allowed(format).fault(text) is None) == fits
 
 
 @given(st.lists(st.text("01", min_size=1, max_size=4), min_size=1), st.text("01", max_size=5))
 def test_a_list_takes_its_members_and_nothing_else(candidates, text):
-    assert accepts(grammar(None, candidates), text) == (text in candidates)
+    assert accepts(allowed(None, candidates), text) == (text in candidates)
 
 
 @pytest.mark.parametrize(
@@ -58,9 +63,9 @@ def test_a_list_takes_its_members_and_nothing_else(candidates, text):
 )
 def test_a_bad_format_or_candidate_is_named(format, candidates, cause):
     with pytest.raises(BadValueError, match=cause):
-        grammar(format, candidates)
+        allowed(format, candidates)
 
 
 def test_too_many_candidates_are_refused():
     with pytest.raises(LimitError, match="100,000"):
-        grammar(None, ["1"] * 100_001)
+        allowed(None, ["1"] * 100_001)

@@ -1,0 +1,90 @@
+"""What is cut out of a layout for the recogniser: for each cell, a picture and a line in it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+from PIL import Image
+
+from eigendigits.arrays import Floats, Pixels
+from eigendigits.reading.layouts import bounds, from_shares
+from eigendigits.reading.lines import Line
+
+_HEADROOM = 1.15  # the recogniser errs more on digits that are too large than too small
+_FAINT_HEIGHT = 20  # pixels: the usual height of digits, where all are too faint to tell
+_MARK = 0.45  # of the usual height: lower writing is a mark, such as a dash
+_DIGIT = 0.6  # of a cell's tallest piece: lower ones do not place its line
+_TALLEST_WEIGHT = 0.3  # in a line's height, against the mean of its digits
+
+
+class Ink(NamedTuple):
+    """What is written in a ruled cell, cut out square."""
+
+    levels: Pixels
+    pieces: Floats
+    """Left, top, right and bottom of each connected piece."""
+    corners: Floats
+    margin: int
+    is_faint: bool
+    """Whether it may as well be a smudge, or show through from the back."""
+
+    @property
+    def height(self) -> float:
+        return float((self.pieces[:, 3] - self.pieces[:, 1]).max())
+
+    def turned(self, quarters: int) -> Self:
+        levels, pieces, corners = self.levels, self.pieces, np.roll(self.corners, -quarters, 0)
+        for _ in range(quarters):
+            (left, top, right, bottom), width = pieces.T, levels.shape[1]
+            pieces = np.column_stack([top, width - right, bottom, width - left])
+            levels = np.rot90(levels)
+        return self._replace(levels=levels, pieces=pieces, corners=corners)
+
+    def line(self, usual_height: float) -> Line:
+        """Return the line through its digits. A lone mark is seen as if among usual digits."""
+        left, top, right, bottom = self.pieces.T
+        sides = np.maximum(bottom - top, right - left)
+        left, top, right, bottom = self.pieces[sides > self.height / 3].T
+        # A digit may be in pieces, as a 5 whose top stands free is.
+        stacked = (left < right[:, None]) & (right > left[:, None])
+        top, bottom = np.where(stacked, top, np.inf).min(1), np.where(stacked, bottom, 0).max(1)
+        ends, heights = np.array([left.min(), right.max()]), bottom - top
+        if heights.max() < _MARK * usual_height:
+            return Line(ends, np.full(2, len(self.levels) / 2), usual_height, light=False)
+        tall = heights > _DIGIT * heights.max()
+        x, y = (left + right)[tall] / 2, (top + bottom)[tall] / 2
+        height = (1 - _TALLEST_WEIGHT) * heights[tall].mean() + _TALLEST_WEIGHT * heights.max()
+        along = x - x.mean()
+        centres = y.mean() + along @ y / (along @ along + 2 * height**2) * (ends - x.mean())
+        return Line(ends, centres, _HEADROOM * float(height), light=False)
+
+
+class Cell(NamedTuple):
+    picture: Image.Image
+    line: Line
+    ink: Ink | None = None
+    """None for a free line, whose picture is the whole one."""
+
+    @property
+    def is_faint(self) -> bool:
+        return bool(self.ink and self.ink.is_faint)
+
+    def in_picture(self, boxes: Floats) -> Floats:
+        """Return boxes in this cell as boxes in the picture that it was cut from."""
+        if not self.ink:
+            return boxes
+        inside = np.subtract(self.picture.size, 2 * self.ink.margin)
+        points = boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
+        return bounds(from_shares(self.ink.corners, (points - self.ink.margin) / inside))
+
+
+def with_lines(inks: Sequence[Ink | None]) -> list[Cell | None]:
+    """Place each cell's line, by the usual height of them all."""
+    heights = [ink.height for ink in inks if ink and not ink.is_faint]
+    usual = float(np.median(heights or _FAINT_HEIGHT))
+    return [ink and Cell(Image.fromarray(~ink.levels), ink.line(usual), ink) for ink in inks]
+
+
+def turn(cells: Sequence[Cell | None], quarters: int) -> list[Cell | None]:
+    """Turn each of some ruled cells anticlockwise."""
+    return with_lines([cell.ink.turned(quarters) if cell and cell.ink else None for cell in cells])

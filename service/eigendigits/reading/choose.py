@@ -1,0 +1,127 @@
+"""Chooses among a locator's layouts, and among the ways up of each, by what is written in them."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from eigendigits.numerics.ctc import BLANK
+from eigendigits.reading.cells import turn
+from eigendigits.reading.layouts import Cells, FreeLine
+from eigendigits.reading.lines import RIVAL_HEIGHT
+from eigendigits.reading.recognise.alphabet import DIGIT_SYMBOLS
+from eigendigits.reading.recognise.attempt import Attempt
+from eigendigits.reading.recognise.decoding import Transcript
+from eigendigits.reading.recognise.format import ANY_FORMAT
+
+SURE_SCORE = 0.9
+"""The detector's score from which a line is surely writing."""
+
+# Of free lines, the largest first. More are needed only to say that there are several.
+_MOST_TRIED, _MOST_READ = 12, 4
+# The less support a line has from the detector, the more legible it must be.
+_LITTLE_SUPPORT, _SOME_SUPPORT, _MUCH_SUPPORT = 0.5, 3, 8
+_LEGIBLE, _CLEAR, _ILLEGIBLE_WEIGHT = 0.5, 0.9, 0.3
+_WORD_WEIGHT = 0.1  # so a number beats a word up to ten times its size
+
+_SURE = 0.98  # the chance from which the way up is not in doubt
+_TURNED_ODDS = 0.03  # against upright, for each other way
+_SAMPLE = 16  # cells of a table that are read each way up
+_CELL_WEIGHT = 0.5  # cells are not independent: one hand writes them all
+_LOGITS, _NEARLY_NONE = (-2, 7), 1e-9  # bound what one cell can say
+_LEAST_MATCH = 1e-3  # the chance that a number is meant though no candidate matches it
+
+
+def choose(attempts: Sequence[Attempt]) -> list[Attempt]:
+    """Return the layout that is likeliest to be meant, the right way up, and then its rivals."""
+    if lines := [_Found(a, a.layout) for a in attempts if isinstance(a.layout, FreeLine)]:
+        return [found.attempt for found in _choose_lines(lines)]
+    upright = [_right_way_up(a, a.layout) for a in attempts if isinstance(a.layout, Cells)]
+    return sorted(upright, key=lambda a: (any(a.transcripts), a.probability), reverse=True)
+
+
+def is_convincing(attempt: Attempt) -> bool:
+    if not isinstance(layout := attempt.layout, FreeLine):
+        return attempt.probability > _CLEAR
+    return layout.support > _MUCH_SUPPORT or _Found(attempt, layout).reads_above(_CLEAR)
+
+
+class _Found(NamedTuple):
+    attempt: Attempt
+    layout: FreeLine
+
+    @property
+    def read(self) -> Transcript:
+        return next(filter(None, self.attempt.transcripts))
+
+    def reads_above(self, legibility: float) -> bool:
+        return self.layout.support > _LITTLE_SUPPORT and self.read.legibility > legibility
+
+    def is_writing(self) -> bool:
+        support = self.layout.support
+        if self.layout.score > SURE_SCORE or support > _SOME_SUPPORT:
+            return self.read.may_have_digits or self.read.has_other_writing or support == math.inf
+        return self.reads_above(_LEGIBLE)
+
+    def evidence(self) -> float:
+        return self.layout.support * (_ILLEGIBLE_WEIGHT + self.read.legibility)
+
+    def merit(self) -> float:
+        return self.layout.area * (1 + _WORD_WEIGHT - max(self.read.empty, self.read.unknown))
+
+
+def _choose_lines(lines: list[_Found]) -> list[_Found]:
+    """Of lines that overlap keep the surest, and drop the small print beside the best."""
+    writing = islice(filter(_Found.is_writing, lines[:_MOST_TRIED]), _MOST_READ)
+    kept: list[_Found] = []
+    for one in sorted(writing, key=_Found.evidence, reverse=True):
+        line, others = one.layout.line, (other.layout.line for other in kept)
+        if not any(line.covers(other) or other.covers(line) for other in others):
+            kept.append(one)
+    kept.sort(key=_Found.merit, reverse=True)
+    return [k for k in kept if k.layout.line.height >= RIVAL_HEIGHT * kept[0].layout.line.height]
+
+
+def _right_way_up(attempt: Attempt, layout: Cells) -> Attempt:
+    """Return it the way up in which it reads best. Upright is preferred when that is close."""
+    turned, turns = cache(attempt.turned), layout.turns
+    if layout.is_table:
+        evidence = [_table_evidence(attempt, quarters) for quarters in turns]
+    elif layout.is_upright and attempt.format.is_listed and attempt.probability > _SURE:
+        return attempt
+    else:
+        evidence = [_row_evidence(turned(quarters)) for quarters in turns]
+    priors = [1 if layout.turned(quarters).is_upright else _TURNED_ODDS for quarters in turns]
+    scores = np.log(priors) + evidence
+    best = turns[scores.argmax()]
+    if 1 / np.exp(scores - scores.max()).sum() > _SURE:
+        return turned(best)
+    if layout.is_table:
+        return replace(turned(best), may_be_turned=best != 0)
+    texts = {turned(quarters).best[0].text for quarters in turns}
+    return replace(turned(best), may_be_turned=len(texts) > 1)
+
+
+def _table_evidence(table: Attempt, quarters: int) -> float:
+    clear = [cell for cell in table.cells if cell and not cell.is_faint]
+    size, free = min(len(clear), _SAMPLE), replace(table, format=ANY_FORMAT, count=1)
+    sample = turn([clear[n * len(clear) // size] for n in range(size)], quarters)
+    return _evidence(free.transcribe(cell).best.probability for cell in sample if cell)
+
+
+def _row_evidence(row: Attempt) -> float:
+    if not any(row.transcripts):
+        return 0
+    written = row.symbols[row.symbols[:, BLANK] <= 1 / 2]
+    match = math.log(row.probability + _LEAST_MATCH) if row.format.is_listed else 0
+    return _evidence(written[:, DIGIT_SYMBOLS].max(axis=1)) + match
+
+
+def _evidence(probabilities: Iterable[float]) -> float:
+    """Return the log-odds that readings of these probabilities are the right way up."""
+    chances = np.clip(list(probabilities), _NEARLY_NONE, 1 - _NEARLY_NONE)
+    return _CELL_WEIGHT * float(np.log(chances / (1 - chances)).clip(*_LOGITS).sum())

@@ -1,0 +1,182 @@
+"""A whole layout in, the ink of its cells out: without paper, rules or the neighbours' strokes."""
+
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from eigendigits.arrays import Array, Bools, Floats, Pixels, to_pixels
+from eigendigits.intake.morphology import close, dilate, grow
+from eigendigits.intake.regions import label
+from eigendigits.reading.blur import deconvolve, edge_width, smooth
+from eigendigits.reading.cells import Cell, Ink, with_lines
+from eigendigits.reading.layouts import FreeLine, Layout, cell_sizes, rectify
+
+_LEAST_SIDE, _MOST_SIDE = 40, 72  # pixels; a cell's shorter side is brought between them
+_LEAST_INSIDE = 4  # pixels between the rules of the narrowest cell
+_SHARP_PIXELS = 4  # smoothing alone makes an edge 3 wide
+# Grey levels, on paper brought to white:
+_DARKEST_GRAIN, _PEN = 70, 180
+_NOISE_GAIN, _LEAST_NOISE = 3, 5  # the noise floor is so many times the grain, and this more
+# Shares of a cell's shorter side:
+_MARGIN = 0.3  # how far writing may reach into the next cell
+_PEN_REACH = 0.27  # half the width of the widest blot
+_RULE_REACH = 0.11  # how far from its place a rule's ink may lie
+_SHARP = 0.08  # the widest edge of a stroke that is left as it is
+_LEAST_HEIGHT = 0.2  # of a digit
+# Percentiles: of a cell's bare pixels, of the cells' depths, and of the ink along a rule.
+_PAPER_RANK, _GRAIN_RANK, _DARK_RANK, _RULE_RANK = 40, 60, 95, 70
+_BLANK, _FAINT = 0.2, 0.33  # of the depth of the table's usual writing
+_FAINT_OVER_NOISE = 1.3  # as a multiple of the noise floor
+_STROKE, _POINT = 0.3, 0.4  # of the depth of a cell's own writing: the thresholds for each
+_BLURRED_SHARE, _NEARLY_AS_BLURRED = 0.2, 0.75  # of the cells; of their usual blur
+_RULE_FLANK = 0.7  # of a row's depth: the least that is erased beside it
+_RULE_SLACK, _OVER_ERASING = 1.2, 1.25  # a rule may be so much darker in places than is measured
+_CLEAR_SHARE = 0.15  # of a piece of ink: so much lies clear of the rules in the cell that owns it
+_POINT_ASPECT = 2.5
+
+
+class _Crop(NamedTuple):
+    ink: Pixels
+    soft: Pixels
+    side: int
+    depth: float
+    grain: float
+
+
+def cut(picture: Image.Image, layout: Layout) -> list[Cell | None]:
+    """Return each cell's writing, row by row, and None for an empty cell.
+
+    Ink is judged against the whole table: alone, an empty cell's grain would look like faint pen.
+    """
+    if isinstance(layout, FreeLine):
+        return [Cell(picture, layout.line)]
+    picture = ImageOps.invert(picture) if layout.light else picture
+    corners = layout.corners.reshape(-1, 4, 2)
+    sizes = cell_sizes(corners)
+    shortest = float(np.median(sizes, axis=0).min())
+    side = round(min(max(shortest, _LEAST_SIDE), _MOST_SIDE))
+    factor = max(round(shortest / side), 1)
+    small = picture.reduce(factor) if factor > 1 else picture
+    crops = [
+        _crop(small, quad / factor, size * side / shortest, side, layout.side_share)
+        for quad, size in zip(corners, sizes, strict=True)
+    ]
+    depths = np.array([crop.depth for crop in crops])
+    floor = _noise_floor(float(np.median([crop.grain for crop in crops])))
+    written = depths[depths > max(floor, _BLANK * float(np.percentile(depths, _DARK_RANK)))]
+    usual = float(np.median(written)) if len(written) else floor
+    least, faint = max(_BLANK * usual, floor), max(_FAINT * usual, _FAINT_OVER_NOISE * floor)
+    # Noise is stronger in a dark corner, so a pale cell must stand out from its own grain too.
+    inked = {
+        n: c
+        for n, c in enumerate(crops)
+        if c.depth > max(least, min(_noise_floor(c.grain), usual / 2))
+    }
+    inks: list[Ink | None] = [None] * len(crops)
+    for (n, crop), blur in zip(inked.items(), _blurs([*inked.values()], side), strict=True):
+        inks[n] = _own_ink(crop, corners[n], floor / 2, blur, crop.depth < faint)
+    return with_lines(inks)
+
+
+def _noise_floor(grain: float) -> float:
+    """Return the depth that bare paper does not reach."""
+    return _NOISE_GAIN * grain + _LEAST_NOISE
+
+
+def _blurs(crops: list[_Crop], side: int) -> list[float]:
+    """Return the blur to undo in each cell. A part of a table may be in focus, and has none."""
+    inset = round(_MARGIN * side) + round(_RULE_REACH * side)
+    insides = (crop.soft[inset:-inset, inset:-inset] for crop in crops)
+    widths = np.array(
+        [edge_width(i, c.depth, side // 3) for i, c in zip(insides, crops, strict=True)]
+    )
+    are_blurred = widths > max(_SHARP_PIXELS, _SHARP * side)
+    if are_blurred.sum() <= _BLURRED_SHARE * len(crops):
+        return [0] * len(crops)
+    usual = float(np.median(widths[are_blurred]))
+    return [usual if width > _NEARLY_AS_BLURRED * usual else 0 for width in widths]
+
+
+def _crop(
+    picture: Image.Image, corners: Floats, size: Floats, side: int, side_share: float
+) -> _Crop:
+    margin, reach, band = (round(share * side) for share in (_MARGIN, _PEN_REACH, _RULE_REACH))
+    width, height = (max(round(length), 2 * band + _LEAST_INSIDE) for length in size.tolist())
+    grey = np.array(rectify(picture, corners, (width, height), margin))
+    paper = close(grey, reach, reach)
+    ink = (paper - grey) * (np.float32(255) / np.maximum(paper, paper.max() // 3 + 1))
+    inside = np.s_[margin + band : -margin - band, margin + band : -margin - band]
+    is_bare = ink[inside] <= max(_DARKEST_GRAIN, ink[inside].min())  # a bold digit may fill its box
+    levels = np.sort(ink[inside][is_bare])
+    ink = (ink - levels[len(levels) * _PAPER_RANK // 100]).clip(0)
+    for place in margin, margin + height:
+        _erase_rule(ink, place, band, slice(margin, -margin))
+    for place in margin, margin + width:
+        _erase_rule(ink.T, place, band, slice(margin + int((1 - side_share) * height), -margin))
+    soft = smooth(pixels := to_pixels(ink))
+    levels, bare = np.sort(soft[inside], axis=None), np.sort(soft[inside][is_bare])
+    return _Crop(
+        pixels, soft, side, float(levels[-side // 3]), float(bare[len(bare) * _GRAIN_RANK // 100])
+    )
+
+
+def _erase_rule(ink: Floats, place: int, reach: int, ruled: slice) -> None:
+    """Subtract what most columns have near a row, but not where a stroke goes through."""
+    band = ink[place - reach - 1 : place + reach + 2]
+    along = np.sort(band[:, ruled], axis=1)
+    profile = along[:, along.shape[1] * _RULE_RANK // 100].copy()
+    profile[1:-1] = np.maximum(profile[1:-1], _RULE_FLANK * np.maximum(profile[:-2], profile[2:]))
+    # A digit may lie along most of a box's side, but a rule has all of it, give or take a gap.
+    unbroken = np.sort(close(dilate(to_pixels(band), 1, 0), 0, reach)[:, ruled], axis=1)
+    profile = np.minimum(profile, _RULE_SLACK * unbroken[:, unbroken.shape[1] // 6])
+    rest = (band - _OVER_ERASING * profile[:, None]).clip(0)
+    thickness = int((profile > profile.max() / 3).sum())
+    bridged = close(dilate(rest.astype(np.uint8), 0, 1), thickness // 2 + 1, 0)
+    band[:] = np.minimum(band, bridged)
+
+
+def _own_ink(crop: _Crop, corners: Floats, floor: float, blur: float, is_faint: bool) -> Ink | None:
+    """Keep the pieces that lie mostly in the cell, and its own part of those that two share."""
+    margin, band = round(_MARGIN * crop.side), round(_RULE_REACH * crop.side)
+    numbers, table = label(crop.soft > max(_STROKE * crop.depth, floor), crop.soft, 1)
+
+    def area_within(inset: int) -> Floats:
+        inside = numbers[inset:-inset, inset:-inset]
+        shares: Floats = np.bincount(inside.ravel(), minlength=table.shape[1] + 1)[1:] / table[4]
+        return shares
+
+    share, clear = area_within(margin), area_within(margin + band)
+    top, bottom, left, right = table[:4]
+    is_clipped = (top == 0) | (left == 0) | (bottom == len(numbers)) | (right == numbers.shape[1])
+    deep = area_within(margin + 2 * band) * table[4] > crop.side / 2
+    is_own = (clear > _CLEAR_SHARE) & (share > 1 / 2) & ~is_clipped
+    is_point = (area_within(margin - band // 2) > 1 / 2) & _are_points(crop, numbers, table)
+    owned = np.append(False, is_own | is_point)
+    shared = np.append(False, is_clipped & deep)
+    mask = owned[numbers]
+    inside = np.s_[margin:-margin, margin:-margin]
+    mask[inside] |= shared[numbers[inside]]
+    top, bottom, left, right = label(mask, crop.soft, 1)[1][:4]
+    if np.maximum(bottom - top, right - left).max(initial=0) < _LEAST_HEIGHT * crop.side:
+        return None
+    pieces = np.column_stack([left + 0.5, top + 0.5, right - 0.5, bottom - 0.5])
+    strokes = deconvolve(crop.ink, crop.depth, blur) if blur else crop.ink / crop.depth
+    strokes *= grow(mask, 2, 2)
+    ink = to_pixels(strokes * (_PEN / np.sort(strokes, axis=None)[-crop.side // 3].clip(1)))
+    return Ink(ink, pieces, corners, margin, is_faint)
+
+
+def _are_points(crop: _Crop, numbers: Array, table: Array) -> Bools:
+    """Say which pieces may be decimal points, which often sit on a rule.
+
+    What is left of a rule is faint, long, or where two rules cross.
+    """
+    top, bottom, left, right = table[:4]
+    sides = np.sort([bottom - top, right - left], axis=0)
+    is_dot = (sides[1] < _LEAST_HEIGHT * crop.side) & (sides[1] <= _POINT_ASPECT * sides[0])
+    dark = np.bincount(numbers[crop.soft > _POINT * crop.depth], minlength=len(top) + 1)[1:]
+    height, width = numbers.shape
+    inset = (_MARGIN + 2 * _RULE_REACH) * crop.side
+    inward = np.maximum(np.minimum(top, height - bottom), np.minimum(left, width - right))
+    return np.asarray(is_dot & (dark > 1) & (inward > inset))

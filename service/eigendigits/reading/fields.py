@@ -1,0 +1,101 @@
+"""What a caller can ask of a reader. The query, its schema and the protocol all come from here."""
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Annotated, NamedTuple, Self
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from eigendigits.errors import BadValueError
+from eigendigits.options import Count
+from eigendigits.reading.recognise.format import ANY_FORMAT, MAX_CANDIDATES, MAX_CHARACTERS, Format
+
+MAX_CELLS, MAX_TOP = 2500, 100
+BoxCount = Annotated[int, Meta(ge=1, le=MAX_CHARACTERS)]
+TopCount = Annotated[int, Meta(ge=1, le=MAX_TOP)]
+
+
+class Candidates(tuple[str, ...]):
+    @classmethod
+    def parse(cls, given: str | Iterable[str]) -> Self:
+        if not isinstance(given, Iterable):
+            raise BadValueError("candidates must be strings, so that leading zeros stay")
+        return cls(given.split(maxsplit=MAX_CANDIDATES) if isinstance(given, str) else given)
+
+
+class Grid(NamedTuple):
+    shape: tuple[int, int] | None
+    """Rows and columns; None for whatever the table has."""
+
+    @classmethod
+    def parse(cls, given: str | Sequence[int]) -> Self:
+        text = "x".join(map(str, given)) if isinstance(given, tuple | list) else str(given)
+        if (text := text.strip().lower()) == "auto":
+            return cls(None)
+        sides = re.fullmatch(r"([0-9]{1,4}) *[x×] *([0-9]{1,4})", text)
+        if sides and 1 < int(sides[1]) * int(sides[2]) <= MAX_CELLS:
+            return cls((int(sides[1]), int(sides[2])))
+        raise BadValueError(
+            f"grid is {text[:40]!r}; expected auto, or rows and columns such as 9x9, "
+            f"with 2 to {MAX_CELLS:,} cells"
+        )
+
+
+class Region(NamedTuple):
+    """Shares of a picture's sides."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @classmethod
+    def parse(cls, given: str | Sequence[float]) -> Self:
+        with suppress(TypeError, ValueError):
+            region = cls(*map(float, given.split(",") if isinstance(given, str) else given))
+            if 0 <= region.left < region.right <= 1 and 0 <= region.top < region.bottom <= 1:
+                return region
+        raise BadValueError(
+            f"region is {str(given)[:60]!r}; expected left,top,right,bottom as shares of the "
+            "picture from 0 to 1, such as 0.5,0,1,0.25"
+        )
+
+
+class Field(Struct, frozen=True, dict=True):
+    """Where to look, and what may be written there."""
+
+    format: Annotated[Format, "`digits`, `number`, or a mask such as `99/99/9999`."] = ANY_FORMAT
+    candidates: Annotated[Candidates | None, "The texts that it can be, one a line."] = None
+    boxes: Annotated[BoxCount | None, "Read a row of N boxes."] = None
+    grid: Annotated[Grid | None, "Read a ruled table: `auto`, or such as `9x9`."] = None
+    region: Annotated[Region | None, "Look only in `left,top,right,bottom`, each 0 to 1."] = None
+
+    def __post_init__(self) -> None:
+        if self.boxes and self.grid:
+            raise BadValueError("boxes and grid are both given; choose one")
+        if (digits := self.allowed.digit_count) > (self.boxes or MAX_CHARACTERS):
+            raise BadValueError(
+                f"format={self.format.mask} has {digits} digits, but boxes is {self.boxes}"
+            )
+
+    @cached_property
+    def allowed(self) -> Format:
+        """The texts that fit both the format and the candidates."""
+        return self.format if self.candidates is None else self.format.among(self.candidates)
+
+
+class ReadOptions(Struct, frozen=True):
+    """A field, and the rest of a request."""
+
+    field: Field = Field()
+    top: Annotated[TopCount | None, "Also give the N likeliest texts."] = None
+    every: Annotated[Count, "Read only the first page of each N."] = 1
+    preview: Annotated[bool, "Also give a small copy of the picture."] = False
+
+    def among(self, candidates: Iterable[str]) -> Self:
+        """Return these options with more candidates, such as those of a roster or a body."""
+        texts = Candidates([*candidates, *(self.field.candidates or ())])
+        return replace(self, field=replace(self.field, candidates=texts))

@@ -1,1 +1,0 @@
-"""Finds ruled tables and rows of boxes, and cuts out what is written in them."""

@@ -1,0 +1,90 @@
+"""The stages by which a page is read: locate, cut, recognise, choose, check, score."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from PIL.Image import Image
+
+from eigendigits.errors import EigenDigitsError
+from eigendigits.identity import Identity
+from eigendigits.intake.files import MAX_PIXELS
+from eigendigits.intake.pages import Page
+from eigendigits.intake.pictures import Pictures
+from eigendigits.intake.preprocess import Errors
+from eigendigits.numerics.threads import map_threads
+from eigendigits.progress import track
+from eigendigits.reading.checks import check
+from eigendigits.reading.choose import choose, is_convincing
+from eigendigits.reading.confidence import Scorer, TextCalibration
+from eigendigits.reading.cut import cut
+from eigendigits.reading.fields import Field, ReadOptions
+from eigendigits.reading.layouts import Layout, NotFoundError, Offer
+from eigendigits.reading.locate import LOCATORS
+from eigendigits.reading.locate.detector import Detector
+from eigendigits.reading.picture import Grey, load_grey
+from eigendigits.reading.recognise.attempt import Attempt
+from eigendigits.reading.recognise.recognizer import Recognizer
+from eigendigits.reading.results import Reading
+
+
+class Pipeline(NamedTuple):
+    detector: Detector
+    recognizer: Recognizer
+    trust: TextCalibration
+    model: Identity
+
+    def read_pages(
+        self, pages: Pictures, options: ReadOptions, errors: Errors, max_pixels: int = MAX_PIXELS
+    ) -> Iterator[Reading]:
+        """Yield a reading for each picture or page, in order, working on every core."""
+
+        def read_page(index: int) -> Reading:
+            page = pages.items[index]
+            try:
+                reading = self.read(grey := load_grey(page, max_pixels), options)
+                reading.size = grey.size if options.preview or isinstance(page, Page) else None
+                reading.preview = grey.preview() if options.preview else None
+            except EigenDigitsError as error:
+                fault = pages.blame(index, error)
+                if errors == "raise" or pages.single:
+                    raise fault from None
+                reading = Reading(status="error", error=fault, model=self.model)
+            reading.page = page.number if isinstance(page, Page) else None
+            return reading
+
+        # A caller's Pillow image may load lazily, which two threads must not do at once.
+        count, lazy = len(pages.items), any(isinstance(item, Image) for item in pages.items)
+        yield from track((map if lazy else map_threads)(read_page, range(count)), count, "Reading")
+
+    def read(self, grey: Grey, options: ReadOptions) -> Reading:
+        field, grey = options.field, grey.within(options.field.region)
+        scorer = Scorer(self.trust, self.model, grey, options)
+        try:
+            if not (attempts := self.find(grey.image, field, options.top or 1)):
+                return scorer.blank()
+            return scorer.score(attempts[0].layout, check(attempts, field))
+        except NotFoundError as error:
+            return scorer.not_found(str(error))
+
+    def find(self, picture: Image, field: Field, count: int = 1) -> list[Attempt]:
+        """Return the layout that is meant, and then its rivals, with `count` texts for each."""
+
+        @cache
+        def attempt(layout: Layout) -> Attempt:
+            return Attempt(layout, cut(picture, layout), self.recognizer, field.allowed, count)
+
+        missing = None
+        for locate in LOCATORS:
+            offer = Offer([])
+            try:
+                for offer in locate(picture, field, self.detector):
+                    if any(is_convincing(attempt(layout)) for layout in offer.decisive):
+                        break
+            except NotFoundError as error:
+                missing = missing or str(error)
+            if chosen := choose([attempt(layout) for layout in offer.layouts]):
+                return chosen
+        if missing:
+            raise NotFoundError(missing)
+        return []

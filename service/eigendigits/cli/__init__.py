@@ -68,7 +68,8 @@ def _options(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. A user's mistake ends in one line and exit status 2."""
-    # Our own threads do the parallel work; BLAS reads this when NumPy is first imported.
+    # Our own threads do the parallel work; BLAS and OpenCV read these when they are imported.
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with warnings.catch_warnings(), showing_notes():
         warnings.simplefilter("default", EigenDigitsWarning)

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from eigendigits.arrays import Pixels
-from eigendigits.intake.morphology import close, dilate, erode
+from eigendigits.intake.morphology import black_hat, close
 from eigendigits.numerics.kernels import kernel
 
 SMALL_VIEW = 64
@@ -78,7 +78,7 @@ def separate_ink(picture: Image.Image, factor: int = 1, snug: bool = False) -> I
     offset = plane.grain and min(_median(enclosed), 2 * plane.grain)
     depth = enclosed = (enclosed - offset) * (enclosed > offset) if offset else enclosed
     if side <= _TINY or _nears_border(enclosed):
-        bordering = erode(dilate(levels, reach, reach), reach, reach) - levels
+        bordering = black_hat(levels, reach)
         gained = (bordering - offset) * (bordering > offset) - enclosed
         least = 0 if side <= _TINY else ceil(_VIGNETTE * (int(bordering.max()) - offset))
         depth = enclosed + gained * (gained >= least)

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from eigendigits.arrays import Floats, Pixels
-from eigendigits.intake.morphology import dilate, erode
+from eigendigits.intake.morphology import black_hat
 from eigendigits.numerics.kernels import kernel
 
 STRIP_HEIGHT = 32
@@ -80,15 +80,10 @@ def cut_strip(picture: Image.Image, line: Line) -> Strip:
 
     column_width = (right - left) / width
     centres = np.interp(left + (np.arange(width) + 0.5) * column_width, line.x, line.y)
-    ink = stroke_depth(~grey if line.light else grey, _PEN_REACH)
+    ink = black_hat(~grey if line.light else grey, _PEN_REACH)
     straight = np.zeros((STRIP_HEIGHT, width), np.float32)
     _straighten(ink, (centres - top) * (height / (bottom - top)), straight)
     return Strip(_normalised(straight)[..., None], line, left, column_width)
-
-
-def stroke_depth(grey: Pixels, reach: int) -> Pixels:
-    """Return how much darker each pixel is than the paper, which a closing finds (black-hat)."""
-    return erode(dilate(grey, reach, reach), reach, reach) - grey
 
 
 def _within(start: float, stop: float, length: int) -> tuple[float, float]:

@@ -8,10 +8,10 @@ import numpy as np
 
 from eigendigits.arrays import Floats, Ints, Pixels
 from eigendigits.errors import LimitError
-from eigendigits.intake.morphology import dilate
+from eigendigits.intake.morphology import black_hat, dilate
 from eigendigits.numerics.kernels import kernel
 from eigendigits.reading.layouts import FreeLine
-from eigendigits.reading.lines import Line, stroke_depth
+from eigendigits.reading.lines import Line
 from eigendigits.reading.recognise.network import Network
 
 SCORE, LIGHT, OFFSET, LOG_HEIGHT = range(4)
@@ -55,7 +55,7 @@ class Detector(Network):
 
 def features(grey: Pixels) -> Floats:
     """Return dark and light strokes, each against the contrast nearby, and that contrast."""
-    dark, light = stroke_depth(grey, _PEN_REACH), stroke_depth(~grey, _PEN_REACH)
+    dark, light = black_hat(grey, _PEN_REACH), black_hat(~grey, _PEN_REACH)
     deepest = dilate(np.maximum(dark, light), _CONTRAST_REACH, _CONTRAST_REACH)
     contrast = deepest + np.float32(_GRAIN)
     planes = np.empty((*grey.shape, 3), np.float32)

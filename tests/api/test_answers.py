@@ -36,7 +36,6 @@ ONE = {
     "JSON with a charset": lambda x: raw(as_text(x), "Application/JSON; charset=utf-8"),
     "JSON indented": lambda x: raw(f"\n {as_text(x, indent=2)}\n".replace("\n", "\r\n")),
     "JSON with a BOM": lambda x: raw(as_text(x).encode("utf-8-sig"), CURL),
-    "JSON in UTF-16": lambda x: raw(as_text(x).encode("utf-16"), CURL),
     "base64": lambda x: {"json": {"image": base64_png(x)}},
     "base64 in lines": lambda x: {"json": {"image": encodebytes(picture_file(x)).decode()}},
     "base64 for URLs": lambda x: {

@@ -70,7 +70,12 @@ BODIES = {
     "+ as space": ({"json": {"image": BASE64.replace("+", " ")}}, 400, '"+"'),
     "typed array": ({"json": {"image": dict(enumerate([0] * 3136))}}, 422, "typed array"),
     "bare data URL": ({"content": DATA_URL}, 415, '{"image"'),
-    "data URL called JSON": (typed("application/json", f'"{DATA_URL}"'), 415, "data URL"),
+    "data URL called JSON": (typed("application/json", f'"{DATA_URL}"'), 422, '{"image"'),
+    "UTF-16": ({"content": '{"image": [0]}'.encode("utf-16")}, 415, "UTF-8 JSON"),
+    "UTF-16 called JSON": (typed("application/json", "{}".encode("utf-16")), 400, "UTF-8"),
+    "Latin-1 JSON": ({"content": b'{"image": [0], "candidates": ["\xe9"]}'}, 400, "UTF-8"),
+    "Latin-1 in a form": ({"files": {"file": PNG, "candidates": b"\xe9"}}, 400, "UTF-8"),
+    "a placeholder in a form": ({"files": {"file": (None, "string")}}, 415, "PNG, JPEG"),
     "bare base64": ({"content": BASE64}, 415, "base64 text"),
     "data URL in a URL-encoded form": ({"data": {"image": DATA_URL}}, 415, "data URL"),
     "data URL in a form": ({"files": {"file": (None, DATA_URL)}}, 415, "data URL"),
@@ -78,7 +83,7 @@ BODIES = {
     "text": ({"content": "seven"}, 415, "PNG, JPEG"),
     "gzip": ({"content": PNG, "headers": {"content-encoding": "gzip"}}, 415, "compressed"),
     "cut PNG": ({"content": PNG[:60]}, 400, "cut short"),
-    "PNG from curl -d": ({"content": PNG.translate(None, b"\r\n")}, 400, "--data-binary"),
+    "PNG from curl -d": ({"content": PNG.translate(None, b"\r\n")}, 400, "not a whole PNG"),
     "huge PNG": ({"content": png_claiming(9000, 9000)}, 413, "9000×9000"),
     "vast PNG": ({"content": png_claiming(10**6, 10**6)}, 413, "pixels"),
     "pickle": ({"content": npy_file(np.array([{}]))}, 422, "pickled"),
@@ -156,18 +161,16 @@ def test_bad_weights_are_refused(client, weights):
     assert_refused(client.post("/reconstruct", content=f'{{"weights": {weights}}}'), 422, "weights")
 
 
-@pytest.mark.parametrize("gap", [" ", "\n", "\r\n    "])
+@pytest.mark.parametrize("gap", ["\n", "\r\n"])
 @pytest.mark.parametrize("width", [4, 64, 76])
-def test_wrapped_base64_with_no_plus_is_not_taken_for_url_decoded(client, gap, width):
+def test_wrapped_base64_is_read(client, gap, width):
     plain = base64_png(np.zeros((28, 28), np.uint8))
-    assert "+" not in plain
     assert client.post("/classify", json={"image": gap.join(wrap(plain, width))}).is_success
 
 
-def test_a_field_that_an_api_console_left_alone_is_no_file(client):
-    for unchosen in ("", "string"):
-        files = {"file": ("a.png", PNG), "files": (None, unchosen)}
-        assert client.post("/classify", files=files).json()["filename"] == "a.png"
+def test_a_field_that_was_left_empty_is_no_file(client):
+    files = {"file": ("a.png", PNG), "files": (None, "")}
+    assert client.post("/classify", files=files).json()["filename"] == "a.png"
 
 
 def test_only_reconstruct_takes_weights(client):

@@ -29,7 +29,8 @@ BYTES_PER_PIXEL = 10
 _FINE_SCAN_DPI = 600
 _LONGEST_SIDE = 1_000_000  # as in libpng: each row costs time and memory, however short
 
-_SIGNATURES = re.compile(
+FORMATS = "PNG, JPEG, WebP, GIF, BMP, TIFF, PGM, AVIF or HEIC"
+SIGNATURES = re.compile(
     rb"(?P<PNG>\x89PNG)|(?P<JPEG>\xff\xd8\xff)|(?P<WebP>RIFF....WEBP)|(?P<GIF>GIF8[79]a)"
     rb"|(?P<BMP>BM)|(?P<TIFF>II[*+]\0|MM\0[*+])|(?P<PGM>P[1-6]\s)"
     rb"|(?P<AVIF>....ftyp(?:avi[fs]|m[is]f1(?:....){1,8}?avi[fs]))"
@@ -45,8 +46,8 @@ _LIGHT_INK = 160  # the grey level from which ink shows better on black
 
 def open_image(data: bytes, max_pixels: int) -> Image.Image:
     """Read a file's header, and decode nothing."""
-    if not (signature := _SIGNATURES.match(data)):
-        cause = "is not a PNG, JPEG, WebP, GIF, BMP, TIFF, PGM, AVIF or HEIC file"
+    if not (signature := SIGNATURES.match(data)):
+        cause = f"is not a {FORMATS} file"
         if data.startswith(b"%PDF-"):
             cause += " but a PDF, which only /read and `eigendigits read` take"
         raise UnknownFormatError(cause)

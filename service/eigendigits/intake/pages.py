@@ -16,6 +16,7 @@ from PIL.TiffImagePlugin import TiffImageFile
 from eigendigits.errors import BadValueError, LimitError, UnparsableError
 from eigendigits.intake.files import (
     MOST_TIFF_PAGES,
+    SIGNATURES,
     check_pixels,
     counted_pixels,
     decoding,
@@ -66,6 +67,11 @@ def list_pages(file: File) -> list[Page] | None:
         Page(index + 1, size, least_pixels(size or (0, 0)), partial(pdf.render, index), is_pdf=True)
         for index, size in enumerate(pdf.sizes)
     ]
+
+
+def is_readable(content: bytes) -> bool:
+    """Say whether it begins as a picture or a document does."""
+    return bool(SIGNATURES.match(content) or _PDF_SIGNATURE.match(_header(content)))
 
 
 def _header(file: File) -> bytes:

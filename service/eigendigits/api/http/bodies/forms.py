@@ -12,7 +12,6 @@ from eigendigits.reading.recognise.format import MAX_CANDIDATES
 
 # The body is in memory already, and within the service's own limits.
 _NO_LIMITS = dict.fromkeys(["MAX_MEMORY_FILE_SIZE", "MAX_FIELDS", "MAX_FIELD_SIZE"], math.inf)
-_LEFT_ALONE = (b"", b"string")  # as browsers and API consoles send a field left alone
 
 
 class Form(NamedTuple):
@@ -26,11 +25,7 @@ class Form(NamedTuple):
 def read_form(body: bytes, content_type: bytes, most: int) -> Form:
     fields, files, names, lists = [], [], [], []
     for part in _parts(body, content_type, most):
-        if (name := (part.field_name or b"").decode(errors="replace")) not in (
-            "file",
-            "files",
-            "candidates",
-        ):
+        if (name := _text(part.field_name)) not in ("file", "files", "candidates"):
             raise BadValueError(
                 f"unknown form field {name[:40]!r}; expected `file`, or `files` repeated, "
                 "with options in the query string"
@@ -40,20 +35,27 @@ def read_form(body: bytes, content_type: bytes, most: int) -> Form:
             filename, content = part.file_name or b"", part.file_object.read()
         else:
             filename, content = b"", part.value or b""
-        if not filename and content in _LEFT_ALONE:
+        if not (filename or content):  # as a browser sends a field that was left empty
             continue
         if name == "candidates":
-            lists.append(content.decode("utf-8-sig", "replace"))
+            lists.append(_text(content))
         else:
             fields.append(name)
             files.append(content)
-            names.append(filename.decode(errors="replace")[:255])
+            names.append(_text(filename)[:255])
     if not files or ("file" in fields and len(files) > 1):
         raise BadValueError(
             f"the form has {len(files)} files; expected one as `file`, or a batch all as `files`"
         )
     candidates = "\n".join(lists).split(maxsplit=MAX_CANDIDATES) if lists else None
     return Form(files, names, fields == ["file"], candidates)
+
+
+def _text(content: bytes | None) -> str:
+    try:
+        return (content or b"").decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise UnparsableError("the form has a name or candidates that are not UTF-8") from None
 
 
 def _parts(body: bytes, content_type: bytes, most: int) -> list[Field | File]:

@@ -1,7 +1,7 @@
 """Turns each kind of body into pictures."""
 
 import binascii
-import re
+from codecs import BOM_UTF8
 from typing import Literal, TypeAlias
 
 import msgspec
@@ -11,11 +11,13 @@ from msgspec.structs import replace
 
 from eigendigits.api.http.bodies import npy
 from eigendigits.api.http.bodies.forms import read_form
-from eigendigits.api.http.bodies.json_arrays import decode_json, read_array, split_list, to_utf8
+from eigendigits.api.http.bodies.json_arrays import decode_json, read_array, split_list
 from eigendigits.api.http.bodies.weights import Embedded, read_results, read_weights
 from eigendigits.arrays import Array, Size
 from eigendigits.errors import BadValueError, EigenDigitsError, UnknownFormatError, UnparsableError
 from eigendigits.intake.arrays import as_batch
+from eigendigits.intake.files import FORMATS
+from eigendigits.intake.pages import is_readable
 from eigendigits.intake.pictures import Picture, Pictures, from_array, one_picture
 from eigendigits.serving.results import ModelIdentity
 from eigendigits.serving.settings import ServiceSettings
@@ -28,11 +30,6 @@ _CONTENT_TYPES: dict[bytes, Kind] = {
     b"multipart/form-data": "form",
     b"application/x-npy": "npy",
 }
-_PNG_AS_TEXT = b"\x89PNG\x1a"
-_ENCODED_FILE = re.compile(
-    rb'\s{0,9}(?:\w{1,20}=)?"?(?:data(?::|%3A)|[A-Za-z0-9+/]{16}[\w+/%-]{32})'
-)
-_USUAL_LINE_LENGTHS = (60, 64, 72, 76, 80)  # of wrapped base64
 _URL_SAFE = bytes.maketrans(b"-_", b"+/")
 
 
@@ -56,7 +53,7 @@ def declared_kind(content_type: bytes) -> Kind | None:
 def sniffed_kind(body: bytes) -> Kind:
     if body.startswith(npy.MAGIC):
         return "npy"
-    return "json" if to_utf8(body[:256]).lstrip().startswith((b"{", b"[")) else "file"
+    return "json" if body[:256].removeprefix(BOM_UTF8).lstrip().startswith((b"{", b"[")) else "file"
 
 
 def read_inputs(
@@ -64,16 +61,12 @@ def read_inputs(
 ) -> Inputs:
     if not body:
         raise UnparsableError("the body is empty; send an image file, JSON, a form or a .npy")
-    if kind != "form" and isinstance(fault := _raw_file(body), EigenDigitsError):
-        raise fault.about("the body")
     if kind == "json":
         return _from_json(body, size, limits)
     if kind == "npy":
         return Inputs(_from_npy(npy.read_npy(body), size, limits))
     if kind == "file":
-        if body.startswith(_PNG_AS_TEXT):
-            raise UnparsableError("the PNG has lost its line breaks; in curl, use --data-binary")
-        return Inputs(Pictures([body], single=True))
+        return Inputs(Pictures([_raw_file(body)], single=True))
     files, filenames, single, candidates = read_form(body, content_type, limits.max_batch)
     names = ["file"] if single else [f"files[{n}]" for n in range(len(files))]
     return Inputs(
@@ -84,10 +77,11 @@ def read_inputs(
 
 
 def _raw_file(content: bytes) -> Picture:
-    if not _ENCODED_FILE.match(content):
+    if is_readable(content):
         return content
     return UnknownFormatError(
-        'is a data URL or base64 text; send it in JSON, as {"image": "…"}, or send the file itself'
+        f"is not a {FORMATS} file; send a file's own bytes, or send a data URL or base64 text "
+        'in UTF-8 JSON, as {"image": "…"}'
     )
 
 
@@ -155,21 +149,9 @@ def read_base64(text: memoryview) -> bytes:
         encoded = msgspec.json.decode(text, type=str).encode().strip()
         if encoded.startswith(b"data:"):
             encoded = encoded.partition(b",")[2]
-        if _has_spaces_for_plus(encoded):
-            raise UnparsableError(
-                'is base64 with spaces in place of "+", as URL decoding leaves it; keep each "+"'
-            )
-        encoded = encoded.translate(_URL_SAFE, b" \t\r\n").rstrip(b"=")
+        encoded = encoded.translate(_URL_SAFE, b"\r\n").rstrip(b"=")
         return binascii.a2b_base64(encoded + b"=" * (-len(encoded) % 4), strict_mode=True)
     except (ValueError, msgspec.DecodeError):
-        raise UnparsableError("is not valid base64; expected an encoded image file") from None
-
-
-def _has_spaces_for_plus(encoded: bytes) -> bool:
-    """Tell them from the spaces of wrapped text, which indent its lines or come evenly."""
-    if b" " not in encoded or b"+" in encoded or b"-" in encoded:
-        return False
-    if not re.search(rb"\S \S", encoded):
-        return False
-    lengths = [len(run) for run in encoded.split(None, 20)[:-1]]
-    return len(set(lengths)) > 1 or (len(lengths) == 1 and lengths[0] not in _USUAL_LINE_LENGTHS)
+        raise UnparsableError(
+            'is not valid base64; expected an encoded file, with no spaces and each "+" kept'
+        ) from None

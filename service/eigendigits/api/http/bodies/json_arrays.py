@@ -3,7 +3,7 @@
 The text has already passed a JSON parser's syntax check, so only its shape is in question.
 """
 
-import json
+from codecs import BOM_UTF8
 from typing import TypeVar
 
 import msgspec
@@ -28,23 +28,18 @@ _FAULTS = {
 _POWERS = 10.0 ** np.arange(-300, 301)
 
 
-def to_utf8(body: bytes) -> bytes:
-    """Read JSON's bytes as `json.loads` does: Windows tools write UTF-16, or a byte order mark."""
-    return body.decode(json.detect_encoding(body), "replace").encode()
-
-
 def decode_json(text: bytes, decoder: msgspec.json.Decoder[Envelope]) -> Envelope:
     """Check the syntax, and return the envelope around the arrays."""
     try:
-        return decoder.decode(to_utf8(text))
+        return decoder.decode(text.removeprefix(BOM_UTF8))
     except msgspec.ValidationError as error:
         raise BadValueError(f"the JSON is not as expected: {str(error)[:160]}") from None
     except RecursionError:
         raise UnparsableError("the JSON is nested too deeply") from None
-    except msgspec.DecodeError as error:
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
         words = [word for word in ("NaN", "Infinity") if word.encode() in text]
         hint = f"; {words[0]} is not a JSON number" if words else ""
-        raise UnparsableError(f"the body is not valid JSON ({error}){hint}") from None
+        raise UnparsableError(f"the body is not valid JSON in UTF-8 ({error}){hint}") from None
 
 
 def read_array(text: msgspec.Raw | memoryview) -> Floats:

@@ -7,14 +7,14 @@ import re
 import shutil
 from pathlib import Path
 
-from benchmarks.speed import in_process, over_grpc, over_http, reading, training
+from benchmarks.speed import in_process, kernels, over_grpc, over_http, reading, training
 from benchmarks.speed.contest import Bench, data_folder, read_mnist
 
 PARTS = {
     "classify": in_process.classify,
     "search": in_process.search,
     "read": reading.against_ocr,
-    "convolution": reading.convolution,
+    "kernels": kernels.against_libraries,
     "http": over_http.rates,
     "grpc": over_grpc.rates,
     "load": over_http.latency_under_load,

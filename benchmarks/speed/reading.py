@@ -6,15 +6,13 @@ import subprocess
 from functools import partial
 from typing import Any
 
+import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from rapidocr import RapidOCR
 from threadpoolctl import threadpool_limits
 
 import eigendigits
-from benchmarks.speed.contest import Bench, data_folder, heading, race, seconds, show, show_ratio
-from eigendigits.arrays import Floats
-from eigendigits.numerics.convolution import Window, convolve
+from benchmarks.speed.contest import Bench, data_folder, heading, race, seconds, show_ratio
 from eigendigits.training.reader.labelled import read_labelled
 
 _TESSERACT = ["tesseract", "-", "-", "--psm", "7", "-c", "tessedit_char_whitelist=0123456789"]
@@ -44,6 +42,7 @@ def against_ocr(bench: Bench) -> None:
         "RapidOCR's recogniser": lambda: ["".join(ocr(f, use_cls=False).txts) for f in files],
         "Tesseract": lambda: list(map(tesseract, files[::_FOR_TESSERACT])),
     }
+    cv2.setNumThreads(1)
     with threadpool_limits(1):
         ours, rapid, _ = race(bench, contenders, accuracy)
     show_ratio("rate over RapidOCR's", rapid / ours, "10")
@@ -54,35 +53,3 @@ def against_ocr(bench: Bench) -> None:
     roster = list(map(str, np.random.default_rng(0).integers(10**8, size=100_000)))
     times = bench.interleave({"none": partial(among, None), "many": partial(among, roster)})
     show_ratio("time with 100,000 candidates over none", times["many"] / times["none"], "20")
-
-
-def convolution(bench: Bench) -> None:
-    heading("The recogniser's convolutions on a strip 128 pixels long, one thread, µs")
-    recognizer = eigendigits.load("numbers@1").recipe.recognizer
-    strip = np.random.default_rng(0).random((32, 128, 1), np.float32)
-
-    def run(method: Any) -> None:
-        for _ in range(100):
-            image = strip
-            for weights, window, _ in recognizer.filters(recognizer.weights):
-                image = method(image, weights, window)
-
-    run(convolve)
-    methods = {"our kernel": convolve, "NumPy: patches, then BLAS": _with_blas}
-    with threadpool_limits(1):
-        times = bench.interleave({n: partial(seconds, partial(run, m)) for n, m in methods.items()})
-    for name, figures in times.items():
-        show(name, figures * 1e4, "µs")
-    ours, theirs = times.values()
-    show_ratio("rate over NumPy's", theirs / ours, "1")
-
-
-def _with_blas(image: Floats, weights: Floats, window: Window) -> Floats:
-    size, stride, dilation = np.reshape(window, (3, 2))
-    reach = (size - 1) * dilation + 1
-    before = np.maximum(reach - stride, 0) // 2
-    padded = np.pad(image, [*zip(before, reach - 1 - before, strict=True), (0, 0)])
-    patches = sliding_window_view(padded, reach, (0, 1))
-    patches = patches[:: stride[0], :: stride[1], :, :: dilation[0], :: dilation[1]]
-    rows = patches.transpose(0, 1, 3, 4, 2).reshape(-1, len(weights) - 1)
-    return (rows @ weights[:-1] + weights[-1]).reshape(*patches.shape[:2], -1)

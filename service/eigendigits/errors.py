@@ -1,5 +1,6 @@
 """The one exception tree. Each message names the cause and, where there is one, the cure."""
 
+import warnings
 from importlib.util import find_spec
 from typing import ClassVar, Self
 
@@ -96,6 +97,10 @@ class MissingExtraError(EigenDigitsError, ImportError):
 
 class EigenDigitsWarning(UserWarning):
     """The work was done, but not quite as asked."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, EigenDigitsWarning, stacklevel=3)
 
 
 def require_extra(module: str, extra: str, need: str) -> None:

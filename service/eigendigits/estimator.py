@@ -68,9 +68,7 @@ class Estimator(Settings):
         return super().__getstate__() | {"__dict__": fields}
 
     def __setstate__(self, state: dict[Any, Any]) -> None:
-        """Fields that are newer than the pickle get their defaults."""
-        defaults = {name: field.default for name, field in type(self).model_fields.items()}
-        super().__setstate__(state | {"__dict__": defaults | state["__dict__"]})
+        super().__setstate__(state)
         self.__dict__.update(_read_only(self.arrays()))
 
 

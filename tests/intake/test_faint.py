@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
 
-from eigendigits.intake.focus import smoothed
+from eigendigits.intake.morphology import blur as blurred
 from tests.support import grids
 
 DIGITS = list("0123456789")
@@ -53,7 +53,9 @@ def test_a_stain_in_the_middle_is_never_ok(bundled):
 def test_smoothing_is_scipys_away_from_the_border(side, sigma):
     image = np.random.default_rng(side).integers(0, 256, (side, side + 3), np.uint8)
     expected = ndimage.gaussian_filter(image.astype(float), sigma)
-    np.testing.assert_allclose(smoothed(image, sigma)[8:-8, 8:-8], expected[8:-8, 8:-8], atol=0.1)
+    np.testing.assert_allclose(
+        blurred(image.astype(np.float32), sigma)[8:-8, 8:-8], expected[8:-8, 8:-8], atol=0.1
+    )
 
 
 @pytest.fixture(scope="module")

@@ -8,9 +8,9 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import ndimage
 
 from eigendigits.intake.arrays import grey_levels
-from eigendigits.intake.background import _blur, _edges
-from eigendigits.intake.framing import _stamp
-from eigendigits.intake.morphology import close, dilate, erode
+from eigendigits.intake.background import _edges
+from eigendigits.intake.framing import _thickened
+from eigendigits.intake.morphology import close, dilate, erode, smooth
 from eigendigits.intake.ready import are_ready
 from eigendigits.intake.regions import holes, label
 from eigendigits.intake.ruled_lines import _count_along
@@ -59,14 +59,14 @@ def test_holes_are_what_filling_adds(shape):
     assert areas.sum() == inside.sum()
 
 
-@given(SHAPES, st.integers(0, 99), st.integers(0, 85))
-def test_blurring_is_three_taps_each_way(shape, seed, weight):
+@given(SHAPES, st.integers(0, 99))
+def test_smoothing_is_three_taps_each_way(shape, seed):
     expected = levels = random_levels(shape, seed)
     for axis in 0, 1:
-        taps = [weight, 256 - 2 * weight, weight]
-        expected = (ndimage.convolve1d(expected.astype(int), taps, axis, mode="nearest") + 128) >> 8
-    _blur(levels, weight, np.empty(shape[1] + 2, np.uint8), blurred := np.empty_like(levels))
-    np.testing.assert_array_equal(blurred, expected)
+        expected = (
+            ndimage.convolve1d(expected.astype(int), [1, 2, 1], axis, mode="nearest") + 2
+        ) >> 2
+    np.testing.assert_array_equal(smooth(levels), expected)
 
 
 @given(SHAPES, st.integers(0, 99), st.integers(0, 200))
@@ -77,15 +77,10 @@ def test_edge_energy_sums_the_squares_of_what_exceeds_the_noise(shape, seed, lea
     assert _edges(levels, least) == pytest.approx((excess**2).sum(), rel=1e-4)
 
 
-@given(arrays(bool, SHAPES), st.integers(0, 3))
-def test_stamping_is_a_weighted_dilation(mask, reach):
-    disc = np.random.default_rng(reach).random((2 * reach + 1,) * 2, np.float32)
-    expected, grown = np.zeros((2, *np.add(mask.shape, 2 * reach)), np.float32)
-    for y, x in np.argwhere(mask):
-        window = expected[y : y + len(disc), x : x + len(disc)]
-        np.maximum(window, disc, out=window)
-    _stamp(mask, disc, grown)
-    np.testing.assert_array_equal(grown, expected)
+@pytest.mark.parametrize("width", [1, 2, 4])
+def test_a_thin_stroke_is_thickened_to_a_pen_of_mnists_width(width):
+    thick = _thickened(np.ones((100, width), np.float32))
+    assert thick[50].sum() / len(thick) == pytest.approx(2.2 / 20, abs=0.012)
 
 
 @given(SHAPES, st.integers(0, 99))

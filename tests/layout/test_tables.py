@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageOps
 from scipy import ndimage
 
+from eigendigits.intake.morphology import smooth
 from eigendigits.reading import pipeline
-from eigendigits.reading.blur import deconvolve, smooth
+from eigendigits.reading.blur import deconvolve
 from eigendigits.reading.layouts import Cells, Offer
 from eigendigits.reading.locate.rules import Ruling
 from tests.support import forms

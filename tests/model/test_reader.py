@@ -1,6 +1,7 @@
 """What the bundled reader makes of pictures of numbers, and of other things."""
 
 from io import BytesIO
+from shutil import rmtree
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ from eigendigits.reading.fields import Field
 from eigendigits.reading.locate.lines import locate
 from tests.support import pictures
 from tests.support.lines import on_page, printed, signed_decimal, written
-from tests.support.servers import picture_file
+from tests.support.servers import InProcess, picture_file
 
 
 @pytest.fixture
@@ -199,11 +200,25 @@ def test_each_kind_of_model_says_what_to_use_instead(reader, bundled):
         bundled.read(printed("1"))
 
 
-def test_a_digit_model_called_numbers_keeps_its_name(small, reader):
-    options = {"recipe": "eigendigits", "per_class": 5, "name": "numbers"}
-    own = eigendigits.train(small.x_train, small.y_train, **options)
-    assert (own.version, eigendigits.load("numbers").digest) == (1, own.digest)
-    assert (load_reader(None).name, load_reader(None).digest) == ("numbers-reader", reader.digest)
+def test_a_stored_digit_model_called_numbers_opens_and_reading_still_works(small, reader, registry):
+    options = {"recipe": "eigendigits", "per_class": 5}
+    with pytest.raises(RegistryError, match="numbers is a reader"):
+        eigendigits.train(small.x_train, small.y_train, **options, name="numbers")
+    own = eigendigits.train(small.x_train, small.y_train, **options, name="mine")
+    (registry / "mine").rename(registry / "numbers")
+    assert eigendigits.load("numbers").digest == eigendigits.load("numbers@1").digest == own.digest
+    assert load_reader(None).digest == reader.digest
+    client, file = InProcess(models=registry), picture_file(np.asarray(printed("12")))
+    for url, model in ("/classify?model=numbers", own), ("/read", reader):
+        assert client.post(url, content=file).json()["model"]["digest"] == model.digest
+
+
+def test_a_reader_taught_under_another_name_for_the_bundled_one_opens(reader, registry):
+    for _ in range(2):
+        Registry().copy(reader, "numbers-reader")
+    Registry().promote("numbers-reader", 2)
+    rmtree(registry / "numbers-reader" / "1")  # that version was never in the registry
+    assert load_reader("numbers-reader").version == 2
 
 
 def test_a_name_holds_one_kind_of_model(reader, bundled):

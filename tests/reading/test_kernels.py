@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 from scipy.ndimage import map_coordinates
 
 from eigendigits.numerics.convolution import convolve
@@ -18,13 +19,15 @@ rngs = st.integers(0, 999).map(np.random.default_rng)
 
 @given(rngs)
 def test_straightening_shifts_each_column(rng):
-    ink, centres = rng.integers(256, size=(40, 9), dtype=np.uint8), rng.uniform(-20, 60, 9)
-    strip = np.zeros((lines.STRIP_HEIGHT, 9), np.float32)
-    lines._straighten(ink, centres, strip)
+    """At this height the picture is not scaled down its columns, which are all alike."""
+    column = np.full(60, 255, np.uint8)
+    column[26:34] = rng.integers(128, size=8)
+    line = lines.Line(np.array([0.0, 40]), np.array([22.0, 38]), lines.DIGIT_HEIGHT, light=False)
+    strip = lines.cut_strip(Image.fromarray(np.tile(column[:, None], 40)), line).ink[..., 0]
     y, x = np.indices(strip.shape)
-    places = y + centres - lines.STRIP_HEIGHT / 2, x
-    expected = map_coordinates(ink, places, float, order=1, mode="grid-constant")
-    np.testing.assert_allclose(strip, expected, atol=1e-3)
+    places = y + np.interp(x + 0.5, [0, strip.shape[1]], line.y) - lines.STRIP_HEIGHT / 2
+    expected = map_coordinates(255 - column, [places], float, order=1, mode="grid-constant")
+    np.testing.assert_allclose(strip / strip.max(), expected / expected.max(), atol=1e-4)
 
 
 @given(rngs)

@@ -94,8 +94,8 @@ def draw_boxes(page, corner, count, size, style="joined", shade=0, pen=2):
         x = left + n * width + width * {"separate": 0.2 * n, "grouped": n // 2 / 2}.get(style, 0)
         right, bottom = x + width, top + height
         if style == "comb":
-            teeth = top + 0.6 * height
-            draw.line([(x, teeth), (x, bottom), (right, bottom), (right, teeth)], shade, pen)
+            ticks = top + 0.6 * height
+            draw.line([(x, ticks), (x, bottom), (right, bottom), (right, ticks)], shade, pen)
         else:
             draw.line([(x, top), (x, bottom), (right, bottom), (right, top), (x, top)], shade, pen)
         middles.append(np.array([x + width / 2, top + height / 2]))

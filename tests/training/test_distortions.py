@@ -28,17 +28,12 @@ def test_copies_differ_and_are_still_read_as_their_originals(bundled, small):
     )
 
 
-@given(st.integers(2, 30), st.integers(2, 30))
-def test_warping_is_scipys_bilinear_interpolation(height, width):
-    rng = np.random.default_rng([height, width])
-    image = rng.integers(0, 256, (height, width), np.uint8)
-    places = rng.uniform(-3, 33, (1, 2, height, width)).astype(np.float32)
-    warped = np.empty((1, height, width), np.float32)
-    distortions._sample(np.pad(image, (1, 2))[None], places, warped)
-    expected = ndimage.map_coordinates(
-        image.astype(float), places[0], order=1, mode="grid-constant"
-    )
-    np.testing.assert_allclose(warped[0], expected, atol=0.01)
+@given(st.integers(8, 30), st.integers(8, 30))
+def test_with_no_strength_a_copy_stays_in_its_place(height, width):
+    image = np.zeros((1, height, width), np.uint8)
+    image[0, 2:5, 3:6] = 255
+    (copy,) = distortions.distort(image, np.random.default_rng(0), strength=0)
+    assert ndimage.center_of_mass(copy) == pytest.approx((3, 4), abs=0.01)
 
 
 def test_copies_make_a_few_examples_go_further(small):

@@ -14,9 +14,10 @@ from scipy.ndimage import label
 import eigendigits
 from eigendigits.errors import DatasetError, EigenDigitsWarning
 from eigendigits.model.registry import Registry
+from eigendigits.numerics.strokes import draw
 from eigendigits.reading.confidence import TextCalibration
 from eigendigits.reading.recognise.decoding import Hypothesis
-from eigendigits.training.reader import checkpoints, glyphs, paper
+from eigendigits.training.reader import checkpoints, glyphs
 from eigendigits.training.reader.calibrating import calibrate
 from eigendigits.training.reader.evaluate import edit_distance
 from tests.support.commands import cli
@@ -156,5 +157,5 @@ def test_a_stroke_inks_the_pixels_within_its_radius(ends, radius):
     points = np.linspace(ends[:2], ends[2:], 2000)
     y, x = np.indices((20, 20))[..., None] + 0.5
     distances = np.hypot(x - points[:, 0], y - points[:, 1]).min(axis=2)
-    drawn = paper.draw(np.array([[*ends, radius, 1]]), 20, 20)
+    drawn = draw(np.array([[*ends, radius, 1]]), 20, 20)
     np.testing.assert_allclose(drawn, (radius + 0.5 - distances).clip(0, 1), atol=0.02)

@@ -65,7 +65,8 @@ def serve(
             ApiKeys(settings)
             thread_count()
             load(settings.model, settings.models)
-            load_reader(Registry(settings.models).default_reader(settings.model), settings.models)
+            reader = settings.reader or Registry(settings.models).default_reader(settings.model)
+            load_reader(reader, settings.models)
             folder = cleanup.enter_context(TemporaryDirectory(prefix="eigendigits-metrics-"))
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
         uvicorn.run(

@@ -17,7 +17,7 @@ _SAFE = 5.0  # the lead down to which a known picture may be pushed
 _ROUNDS, _GUARDS, _GUARD_RIDGE = 2, 200, 0.1
 
 
-class Correction(NamedTuple):
+class Adjustment(NamedTuple):
     """Adds Σ a exp(−d² / variance) over some points: the lessons, and after them the guards."""
 
     panels: Floats

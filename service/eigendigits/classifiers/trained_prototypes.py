@@ -11,7 +11,7 @@ from pydantic import Field
 from eigendigits.arrays import Array, Floats, Ints, quantise
 from eigendigits.classifiers.base import Verdict
 from eigendigits.classifiers.coded import Coded
-from eigendigits.classifiers.lessons import Correction, fit_correction
+from eigendigits.classifiers.lessons import Adjustment, fit_correction
 from eigendigits.estimator import learned
 from eigendigits.numerics import prototypes
 from eigendigits.numerics.calls import Call
@@ -148,10 +148,10 @@ class TrainedPrototypes(Coded):
         return to_panels(self.landmarks), squared_norms(self.landmarks)
 
     @cached_property
-    def _correction(self) -> Correction:
+    def _correction(self) -> Adjustment:
         points = self.prototypes[self.lesson_rows] * self.step
         labels = self.labels[self.rows < 0]
-        return Correction.of(points, self.lesson_weights, labels, float(self.variance))
+        return Adjustment.of(points, self.lesson_weights, labels, float(self.variance))
 
 
 def _file(

@@ -13,7 +13,7 @@ from eigendigits.cli.classify import classify
 from eigendigits.cli.cluster import cluster
 from eigendigits.cli.evaluate import evaluate
 from eigendigits.cli.fetch import fetch
-from eigendigits.cli.options import Command
+from eigendigits.cli.flags import Command
 from eigendigits.cli.output import complain, say, show_warning, showing_notes
 from eigendigits.cli.read import read
 from eigendigits.cli.reproduce import reproduce

@@ -5,16 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from eigendigits.cli.options import (
-    AsJson,
-    Data,
-    Limit,
-    Models,
-    RecipeName,
-    Seed,
-    SkipUnreadable,
-    SplitName,
-)
+from eigendigits.cli import flags
 from eigendigits.cli.output import percent, print_json, print_table, progress_bars, say
 from eigendigits.cli.results import MOST_PRINTED, check_results, say_rest, say_written, written
 
@@ -23,20 +14,20 @@ if TYPE_CHECKING:
 
 
 def audit(
-    data: Data,
+    data: flags.Data,
     output: Annotated[
         Path | None, Option(metavar="FILE.csv", help="Write all that is found as a table.")
     ] = None,
     report: Annotated[
         Path | None, Option(metavar="FILE.html", help="Write a page that shows the pictures.")
     ] = None,
-    recipe: RecipeName = "quick",
-    limit: Limit = None,
-    split: SplitName = None,
-    seed: Seed = 0,
-    skip_unreadable: SkipUnreadable = False,
-    models: Models = None,
-    as_json: AsJson = False,
+    recipe: flags.RecipeName = "quick",
+    limit: flags.Limit = None,
+    split: flags.SplitName = None,
+    seed: flags.Seed = 0,
+    skip_unreadable: flags.SkipUnreadable = False,
+    models: flags.Models = None,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Find likely wrong labels and duplicates, in and across both splits."""
     from eigendigits.training.audit import audit as examine

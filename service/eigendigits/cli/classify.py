@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from eigendigits.cli.options import AsJson, Limit, ModelName, Models, SkipUnreadable, SplitName
+from eigendigits.cli import flags
 from eigendigits.cli.output import complain, print_json, print_table, progress_bars, say
 from eigendigits.outputs import check_output
 
@@ -16,14 +16,14 @@ _COLUMNS = ["source", "label", "confidence", "status", "error"]
 
 def classify(
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="Pictures, folders, datasets.")],
-    model: ModelName = None,
+    model: flags.ModelName = None,
     labels: Annotated[str | None, Option(metavar="1,2,3", help="The only answers.")] = None,
     output: Annotated[Path | None, Option(metavar="FILE.csv", help="Write a table.")] = None,
-    limit: Limit = None,
-    split: SplitName = None,
-    skip_unreadable: SkipUnreadable = False,
-    models: Models = None,
-    as_json: AsJson = False,
+    limit: flags.Limit = None,
+    split: flags.SplitName = None,
+    skip_unreadable: flags.SkipUnreadable = False,
+    models: flags.Models = None,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Read pictures. One that cannot be read is reported, and makes the exit status 2."""
     from eigendigits.datasets import input_files

@@ -9,15 +9,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from eigendigits.cli.options import (
-    AsJson,
-    Limit,
-    Models,
-    RecipeName,
-    Seed,
-    SkipUnreadable,
-    SplitName,
-)
+from eigendigits.cli import flags
 from eigendigits.cli.output import percent, print_json, print_table, progress_bars, say
 
 
@@ -31,7 +23,7 @@ def cluster(
         Path | None,
         Option(metavar="DIR", help="Write a page of the clusters, and names to fill in."),
     ] = None,
-    recipe: RecipeName = "quick",
+    recipe: flags.RecipeName = "quick",
     graph: Annotated[
         Literal["neighbors", "epsilon", "gaussian"], Option(help="Which images are joined.")
     ] = "neighbors",
@@ -49,12 +41,12 @@ def cluster(
     solver: Annotated[
         Literal["lanczos", "power"], Option(help="How the eigenvectors are found.")
     ] = "lanczos",
-    limit: Limit = None,
-    split: SplitName = None,
-    seed: Seed = 0,
-    skip_unreadable: SkipUnreadable = False,
-    models: Models = None,
-    as_json: AsJson = False,
+    limit: flags.Limit = None,
+    split: flags.SplitName = None,
+    seed: flags.Seed = 0,
+    skip_unreadable: flags.SkipUnreadable = False,
+    models: flags.Models = None,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Group pictures by likeness, so that a name for each group labels them all."""
     from eigendigits.datasets import read_dataset
@@ -94,15 +86,8 @@ def _next_command(data: Path, out: Path, recipe: str, models: Path | None) -> st
     # Under its own name, the model does not wait behind the bundled one for promotion.
     stem = "-".join(re.findall("[a-z0-9]+", data.resolve().stem.lower()))[:40]
     name = f"{stem or 'my'}-clusters"
-    words = [
-        "eigendigits",
-        "train",
-        relative(data),
-        "--from-clusters",
-        relative(out),
-        "--name",
-        name,
-    ]
+    words = ["eigendigits", "train", relative(data), "--from-clusters", relative(out)]
+    words += ["--name", name]
     if recipe not in ("default", "quick"):
         words += ["--recipe", relative(recipe) if Path(recipe).is_file() else recipe]
     return shlex.join(words + (["--models", relative(models)] if models else []))

@@ -4,21 +4,9 @@ import re
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Context, Option
 
-from eigendigits.cli.options import (
-    AsJson,
-    Boxes,
-    Data,
-    Format,
-    Grid,
-    Limit,
-    ModelName,
-    Models,
-    Region,
-    SkipUnreadable,
-    SplitName,
-)
+from eigendigits.cli import flags
 from eigendigits.cli.output import percent, print_json, print_table, progress_bars, say
 from eigendigits.cli.results import (
     check_results,
@@ -33,8 +21,9 @@ _WIDEST_MATRIX = 26
 
 
 def evaluate(
-    data: Data,
-    model: ModelName = None,
+    context: Context,
+    data: flags.Data,
+    model: flags.ModelName = None,
     against: Annotated[
         str | None,
         Option(
@@ -44,12 +33,12 @@ def evaluate(
     output: Annotated[
         Path | None, Option(metavar="FILE.csv", help="Write every answer beside its label.")
     ] = None,
-    format: Format = None,
-    boxes: Boxes = None,
-    grid: Grid = None,
-    region: Region = None,
-    limit: Limit = None,
-    split: SplitName = None,
+    format: flags.Format = None,
+    boxes: flags.Boxes = None,
+    grid: flags.Grid = None,
+    region: flags.Region = None,
+    limit: flags.Limit = None,
+    split: flags.SplitName = None,
     report: Annotated[
         Path | None, Option(metavar="FILE.html", help="Also write a page of charts and pictures.")
     ] = None,
@@ -57,9 +46,9 @@ def evaluate(
         str | None,
         Option(metavar="ROW,COLUMN", help="Whose covariance the page shows. [default: middle]"),
     ] = None,
-    skip_unreadable: SkipUnreadable = False,
-    models: Models = None,
-    as_json: AsJson = False,
+    skip_unreadable: flags.SkipUnreadable = False,
+    models: flags.Models = None,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Measure a model on labelled data."""
     from eigendigits.model.fitted import Model
@@ -78,17 +67,7 @@ def evaluate(
     check_results(data, output, report)
     with progress_bars():
         evaluation = measure(
-            data,
-            model=reader,
-            models=models,
-            against=against,
-            format=format,
-            boxes=boxes,
-            grid=grid,
-            region=region,
-            limit=limit,
-            split=split,
-            skip_unreadable=skip_unreadable,
+            model=reader, **flags.given(context, "model", "output", "report", "pixel")
         )
         if report:
             write_report(evaluation, report, chosen)

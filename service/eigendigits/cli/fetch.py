@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from eigendigits.cli.options import AsJson, Models
+from eigendigits.cli import flags
 from eigendigits.cli.output import print_json, progress_bars, say
 
 
@@ -13,8 +13,8 @@ def fetch(
     dataset: Annotated[Literal["mnist"], Argument()],
     out: Annotated[Path, Option(metavar="DIR", help="Where to put it.")] = Path("data/mnist"),
     url: Annotated[str | None, Option(help="A mirror's folder of the four .gz files.")] = None,
-    models: Models = None,
-    as_json: AsJson = False,
+    models: flags.Models = None,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Download MNIST, and check it."""
     from eigendigits.datasets.fetch import MNIST_URL, fetch_mnist

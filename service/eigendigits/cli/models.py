@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
-from eigendigits.cli.options import AsJson, Models
+from eigendigits.cli import flags
 from eigendigits.cli.output import complain, percent, print_json, print_table, say
 from eigendigits.errors import ArtifactError, BadValueError
 
@@ -20,7 +20,7 @@ Pinned = Annotated[str, Argument(metavar="NAME@VERSION")]
 
 
 @app.command("list")
-def list_versions(models: Models = None, as_json: AsJson = False) -> None:
+def list_versions(models: flags.Models = None, as_json: flags.AsJson = False) -> None:
     """List every version; * marks the current ones."""
     registry = _registry(models)
     listed = [_facts_or_error(registry, *pair) for pair in _every_version(registry)]
@@ -31,7 +31,9 @@ def list_versions(models: Models = None, as_json: AsJson = False) -> None:
 
 
 @app.command()
-def show(reference: Reference = None, models: Models = None, as_json: AsJson = False) -> None:
+def show(
+    reference: Reference = None, models: flags.Models = None, as_json: flags.AsJson = False
+) -> None:
     """Show how a version was made, and its recipe as TOML."""
     import tomli_w
 
@@ -58,7 +60,9 @@ def show(reference: Reference = None, models: Models = None, as_json: AsJson = F
 
 
 @app.command()
-def verify(reference: Reference = None, models: Models = None, as_json: AsJson = False) -> None:
+def verify(
+    reference: Reference = None, models: flags.Models = None, as_json: flags.AsJson = False
+) -> None:
     """Check a version's files against its manifest; by default, every version's."""
     registry, checked = _registry(models), []
     for name, version in [_resolve(registry, reference)] if reference else _every_version(registry):
@@ -80,8 +84,8 @@ def verify(reference: Reference = None, models: Models = None, as_json: AsJson =
 def copy(
     source: Annotated[str, Argument(metavar="NAME[@VERSION]")],
     name: Annotated[str, Argument(metavar="NEW_NAME")],
-    models: Models = None,
-    as_json: AsJson = False,
+    models: flags.Models = None,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Keep a version as the next one of another name, or of the same."""
     registry = _registry(models)
@@ -94,7 +98,7 @@ def copy(
 
 
 @app.command()
-def remove(reference: Pinned, models: Models = None, as_json: AsJson = False) -> None:
+def remove(reference: Pinned, models: flags.Models = None, as_json: flags.AsJson = False) -> None:
     """Delete a version, unless it is current or the one to roll back to."""
     name, version = _pinned(reference)
     _registry(models).remove(name, version)
@@ -108,8 +112,8 @@ def remove(reference: Pinned, models: Models = None, as_json: AsJson = False) ->
 def promote(
     reference: Pinned,
     force: Annotated[bool, Option("--force", help="Even if it lacks a current class.")] = False,
-    models: Models = None,
-    as_json: AsJson = False,
+    models: flags.Models = None,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Make a version current. Running services follow within seconds."""
     registry, (name, version) = _registry(models), _pinned(reference)
@@ -120,7 +124,9 @@ def promote(
 
 @app.command()
 def rollback(
-    name: Annotated[str, Argument(metavar="NAME")], models: Models = None, as_json: AsJson = False
+    name: Annotated[str, Argument(metavar="NAME")],
+    models: flags.Models = None,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Return to the version that was current before."""
     registry = _registry(models)
@@ -156,7 +162,7 @@ def announce(registry: "Registry", model: "AnyModel") -> None:
         say(f"To make it current: eigendigits models promote {model.identity}")
 
 
-def _registry(models: Models) -> "Registry":
+def _registry(models: flags.Models) -> "Registry":
     from eigendigits.model.registry import Registry
 
     return Registry(models)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
-from eigendigits.cli.options import AsJson, Boxes, Format, Grid, Models, Region, SkipUnreadable
+from eigendigits.cli import flags
 from eigendigits.cli.output import complain, print_json, print_table, progress_bars, say
 from eigendigits.errors import BadValueError
 from eigendigits.outputs import check_output
@@ -27,7 +27,7 @@ def read(
         str | None,
         Option("--model", metavar="NAME[@VERSION]", help="[default: EIGENDIGITS_READER, numbers]"),
     ] = None,
-    format: Format = None,
+    format: flags.Format = None,
     candidates: Annotated[
         Path | None,
         Option(metavar="FILE", help="The texts that it can be: one a line, or a roster's CSV."),
@@ -35,18 +35,18 @@ def read(
     column: Annotated[
         str | None, Option(metavar="NAME", help="The roster's column that has those texts.")
     ] = None,
-    boxes: Boxes = None,
-    grid: Grid = None,
-    region: Region = None,
+    boxes: flags.Boxes = None,
+    grid: flags.Grid = None,
+    region: flags.Region = None,
     every: Annotated[int, Option(metavar="N", help="Read only the first page of each N.")] = 1,
     top: Annotated[int | None, Option(metavar="N", help="With --json, the N likeliest.")] = None,
     output: Annotated[Path | None, Option(metavar="FILE.csv", help="Write a table.")] = None,
     review: Annotated[
         Path | None, Option(metavar="FILE.html", help="Write a page on which to check the doubts.")
     ] = None,
-    skip_unreadable: SkipUnreadable = False,
-    models: Models = None,
-    as_json: AsJson = False,
+    skip_unreadable: flags.SkipUnreadable = False,
+    models: flags.Models = None,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Read whole numbers, rows of boxes and tables.
 
@@ -70,9 +70,9 @@ def read(
         raise BadValueError(f"--output and --review are both {output}; name two files")
     if column and not candidates:
         raise BadValueError("--column names a column of --candidates, which is not given")
-    flags = {name: flag for name, flag in context.params.items() if name in declared(ReadOptions)}
-    flags["top"] = ALTERNATIVES if review and top is None else top
-    options = parse_options(ReadOptions, flags | {"candidates": None})  # that flag names a file
+    asked = {name: flag for name, flag in context.params.items() if name in declared(ReadOptions)}
+    asked["top"] = ALTERNATIVES if review and top is None else top
+    options = parse_options(ReadOptions, asked | {"candidates": None})  # that flag names a file
     roster = read_roster(candidates, column, options.field) if candidates else None
     options = options.among(roster.members) if roster else options
     reader = load_reader(model, models)

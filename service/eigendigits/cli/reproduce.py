@@ -1,14 +1,14 @@
 """eigendigits reproduce"""
 
-from eigendigits.cli.options import AsJson, Data, Models, SkipUnreadable
+from eigendigits.cli import flags
 from eigendigits.cli.output import percent, print_json, print_table, progress_bars, say
 
 
 def reproduce(
-    data: Data,
-    skip_unreadable: SkipUnreadable = False,
-    models: Models = None,
-    as_json: AsJson = False,
+    data: flags.Data,
+    skip_unreadable: flags.SkipUnreadable = False,
+    models: flags.Models = None,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Print published figures for MNIST or ORL beside ours. No model is stored."""
     from eigendigits.training.reproduce import reproduce as repeat

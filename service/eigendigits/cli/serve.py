@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from eigendigits.cli.options import AsJson, ModelName, Models
+from eigendigits.cli import flags
 
 
 def serve(
@@ -14,9 +14,9 @@ def serve(
         int | None, Option(min=1, max=65535, help="Also serve the inference protocol over gRPC.")
     ] = None,
     workers: Annotated[int, Option(min=1, metavar="N", help="Processes; one a core at most.")] = 1,
-    model: ModelName = None,
-    models: Models = None,
-    as_json: AsJson = False,
+    model: flags.ModelName = None,
+    models: flags.Models = None,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Serve the registry's models. Its logs are always JSON."""
     from eigendigits.api import server

@@ -3,39 +3,28 @@
 from dataclasses import asdict
 from typing import Any
 
+from typer import Context
+
+from eigendigits.cli import flags
 from eigendigits.cli.models import announce, version_facts
-from eigendigits.cli.options import (
-    AsJson,
-    Boxes,
-    Data,
-    Format,
-    Grid,
-    Limit,
-    ModelName,
-    Models,
-    PerClass,
-    Promote,
-    Region,
-    SkipUnreadable,
-    SplitName,
-)
 from eigendigits.cli.output import print_json, progress_bars, say
 
 
 def teach(
-    data: Data,
-    model: ModelName = None,
-    format: Format = None,
-    boxes: Boxes = None,
-    grid: Grid = None,
-    region: Region = None,
-    per_class: PerClass = None,
-    limit: Limit = None,
-    split: SplitName = None,
-    promote: Promote = False,
-    skip_unreadable: SkipUnreadable = False,
-    models: Models = None,
-    as_json: AsJson = False,
+    context: Context,
+    data: flags.Data,
+    model: flags.ModelName = None,
+    format: flags.Format = None,
+    boxes: flags.Boxes = None,
+    grid: flags.Grid = None,
+    region: flags.Region = None,
+    per_class: flags.PerClass = None,
+    limit: flags.Limit = None,
+    split: flags.SplitName = None,
+    promote: flags.Promote = False,
+    skip_unreadable: flags.SkipUnreadable = False,
+    models: flags.Models = None,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Add a few labelled pictures to a model, as a new version."""
     from eigendigits.model.registry import Registry, load_any
@@ -43,21 +32,7 @@ def teach(
 
     registry, parent, lessons = Registry(models), load_any(model, models), list[Any]()
     with progress_bars():
-        child = teach_model(
-            data,
-            model=parent,
-            models=models,
-            promote=promote,
-            per_class=per_class,
-            limit=limit,
-            split=split,
-            skip_unreadable=skip_unreadable,
-            report=lessons.append,
-            format=format,
-            boxes=boxes,
-            grid=grid,
-            region=region,
-        )
+        child = teach_model(model=parent, report=lessons.append, **flags.given(context, "model"))
     (_, count, held_out, before, after), unit = lessons[0], "cells" if grid else "pictures"
     new_classes = child.classes[len(parent.classes) :]
     if as_json:

@@ -4,21 +4,10 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
+from eigendigits.cli import flags
 from eigendigits.cli.models import announce, version_facts
-from eigendigits.cli.options import (
-    AsJson,
-    Format,
-    Limit,
-    Models,
-    PerClass,
-    Promote,
-    RecipeName,
-    Seed,
-    SkipUnreadable,
-    SplitName,
-)
 from eigendigits.cli.output import complain, percent, print_json, progress_bars, say
 from eigendigits.errors import BadValueError
 
@@ -27,24 +16,25 @@ if TYPE_CHECKING:
 
 
 def train(
+    context: Context,
     data: Annotated[list[Path], Argument(metavar="DATA...", help="One or more datasets.")],
-    recipe: RecipeName = "default",
+    recipe: flags.RecipeName = "default",
     name: Annotated[
         str | None, Option(help="The model's name. [default: digits, or numbers for a reader]")
     ] = None,
-    format: Format = None,
+    format: flags.Format = None,
     from_clusters: Annotated[
         Path | None,
         Option(metavar="DIR", help="Take the labels from a folder that `cluster --out` wrote."),
     ] = None,
-    per_class: PerClass = None,
-    limit: Limit = None,
-    split: SplitName = None,
-    seed: Seed = 0,
-    promote: Promote = False,
-    skip_unreadable: SkipUnreadable = False,
-    models: Models = None,
-    as_json: AsJson = False,
+    per_class: flags.PerClass = None,
+    limit: flags.Limit = None,
+    split: flags.SplitName = None,
+    seed: flags.Seed = 0,
+    promote: flags.Promote = False,
+    skip_unreadable: flags.SkipUnreadable = False,
+    models: flags.Models = None,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Fit a model and store it as a new version."""
     from eigendigits.model.fitted import Model
@@ -53,20 +43,9 @@ def train(
 
     registry, start = Registry(models), time.perf_counter()
     with progress_bars():
-        model = fit(
-            _named(data, from_clusters, recipe, split) if from_clusters else data,
-            recipe=recipe,
-            name=name,
-            format=format,
-            models=registry.root,
-            promote=promote,
-            per_class=per_class,
-            limit=limit,
-            split=split,
-            seed=seed,
-            skip_unreadable=skip_unreadable,
-            labelled_by="clusters" if from_clusters else "given",
-        )
+        source = _named(data, from_clusters, recipe, split) if from_clusters else data
+        chosen = flags.given(context, "data", "from_clusters") | {"models": registry.root}
+        model = fit(source, labelled_by="clusters" if from_clusters else "given", **chosen)
     seconds = time.perf_counter() - start
     record = model.record
     if as_json:

@@ -6,28 +6,20 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Context, Option
 
-from eigendigits.cli.options import (
-    AsJson,
-    Data,
-    Limit,
-    Models,
-    PerClass,
-    Seed,
-    SkipUnreadable,
-    SplitName,
-)
+from eigendigits.cli import flags
 from eigendigits.cli.output import percent, print_json, print_table, progress_bars, say
 from eigendigits.errors import BadValueError
 from eigendigits.outputs import check_output, write_output
 
 if TYPE_CHECKING:
-    from eigendigits.training.tuning.tune import Result, Tuning
+    from eigendigits.training.tuning.tune import TrialResult, Tuning
 
 
 def tune(
-    data: Data,
+    context: Context,
+    data: flags.Data,
     grid: Annotated[Path, Option(metavar="FILE", help="A recipe with lists of values.")],
     output: Annotated[
         Path | None,
@@ -40,13 +32,13 @@ def tune(
         str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster instead.")
     ] = None,
     fresh: Annotated[bool, Option("--fresh", help="Reuse no score of an earlier run.")] = False,
-    per_class: PerClass = None,
-    limit: Limit = None,
-    split: SplitName = None,
-    seed: Seed = 0,
-    skip_unreadable: SkipUnreadable = False,
-    models: Models = None,
-    as_json: AsJson = False,
+    per_class: flags.PerClass = None,
+    limit: flags.Limit = None,
+    split: flags.SplitName = None,
+    seed: flags.Seed = 0,
+    skip_unreadable: flags.SkipUnreadable = False,
+    models: flags.Models = None,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Cross-validate a grid of recipes on training data, and write out the best."""
     from eigendigits.training.tuning.tune import tune as search
@@ -58,19 +50,7 @@ def tune(
         next(path for path in _numbered(wanted) if not path.exists()), "toml", parents=True
     )
     with progress_bars():
-        tuning = search(
-            data,
-            grid,
-            jobs=jobs,
-            scheduler=scheduler,
-            per_class=per_class,
-            limit=limit,
-            split=split,
-            seed=seed,
-            fresh=fresh,
-            models=models,
-            skip_unreadable=skip_unreadable,
-        )
+        tuning = search(**flags.given(context, "output"))
     best = tuning.ranking[0]
     written = _write(best.recipe.toml(), wanted)
     if as_json:
@@ -100,7 +80,7 @@ def _numbered(path: Path) -> Iterator[Path]:
     return (path.with_stem(f"{path.stem}-{n}") if n > 1 else path for n in count(1))
 
 
-def _facts(result: "Result") -> dict[str, Any]:
+def _facts(result: "TrialResult") -> dict[str, Any]:
     return {
         "candidate": result.label,
         "error_rate": result.error_rate,

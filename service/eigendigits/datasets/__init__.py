@@ -2,7 +2,6 @@
 
 import logging
 import os
-import warnings
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,7 +17,7 @@ from eigendigits.datasets.parquet import lists_pictures, read_parquet
 from eigendigits.datasets.splits import Split, SplitChoice, find_split
 from eigendigits.datasets.tree import Tree, is_hidden, walk
 from eigendigits.datasets.zips import read_zip
-from eigendigits.errors import DatasetError, EigenDigitsWarning
+from eigendigits.errors import DatasetError, warn
 from eigendigits.outputs import local_path
 
 __all__ = [
@@ -65,9 +64,7 @@ def read_splits(
         return {first.split: first}
     first.known_labels()
     if (test := read_dataset(source, "test", None, size, limit)).labels is None:
-        warnings.warn(
-            f"left out {test.origin}, whose {test.split} split has no labels", EigenDigitsWarning, 2
-        )
+        warn(f"left out {test.origin}, whose {test.split} split has no labels")
         return {first.split: first}
     return {first.split: first, test.split: test}
 

@@ -1,7 +1,6 @@
 """Tables in Kaggle's layout: an image a row, with its label if it has one."""
 
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -15,7 +14,7 @@ from eigendigits.arrays import Pixels, Size
 from eigendigits.datasets.dataset import Dataset, flat_size
 from eigendigits.datasets.labels import LABEL_COLUMNS, cell_label, check_placeholders
 from eigendigits.datasets.spreadsheet import OPENING_LINES, read_rows
-from eigendigits.errors import BadValueError, DatasetError, EigenDigitsWarning
+from eigendigits.errors import BadValueError, DatasetError, warn
 from eigendigits.intake.arrays import as_float32, grey_levels
 
 _INDEX_NAMES = {"", "id", "imageid", "index", "unnamed: 0"}
@@ -65,7 +64,7 @@ def _warn_of_typos(path: Path, labels: Counter[str]) -> None:
     words = [label for label in labels if not label.isdecimal()]
     if len(words) < len(labels) / 2 and (lone := [word for word in words if labels[word] == 1]):
         message = f"{path} has labels that are not numbers, in one row each: {lone}; check them"
-        warnings.warn(message, EigenDigitsWarning, stacklevel=2)
+        warn(message)
 
 
 def _table_rows(path: Path) -> Iterator[tuple[int, list[str]]]:

@@ -1,6 +1,5 @@
 """Folders of picture files: a subfolder for each class, a listing, or no labels at all."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,7 +12,7 @@ from eigendigits.datasets.labels import label_name
 from eigendigits.datasets.listing import LISTINGS, find_listing, read_listing
 from eigendigits.datasets.splits import SplitChoice, split_folders
 from eigendigits.datasets.tree import PICTURE_SUFFIXES, Tree, is_hidden
-from eigendigits.errors import BadValueError, DatasetError, EigenDigitsWarning
+from eigendigits.errors import BadValueError, DatasetError, warn
 
 _DIGIT_NAMES = {"zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"}
 
@@ -98,11 +97,9 @@ def _are_writers(inner: dict[str, list[str]]) -> bool:
     if characters >= set("0123456789"):
         return True
     top = next(iter(inner))
-    warnings.warn(
+    warn(
         f"took the inner folders ({', '.join(sorted(characters))}) for the classes; if {top} and "
-        "those beside it are the classes, move their pictures out of the inner folders",
-        EigenDigitsWarning,
-        stacklevel=2,
+        "those beside it are the classes, move their pictures out of the inner folders"
     )
     return True
 

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-import warnings
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from eigendigits.arrays import Array
-from eigendigits.errors import BadValueError, DatasetError, EigenDigitsWarning
+from eigendigits.errors import BadValueError, DatasetError, warn
 
 LABEL_COLUMNS = ("label", "labels", "class", "digit", "target", "y")
 """What a table may call its column of labels."""
@@ -63,7 +62,7 @@ def check_placeholders(cells: Sequence[tuple[str, str]]) -> None:
         if counts[name] < max(2, usual / 2):
             raise DatasetError(f"{place} {_missing(name)}; if it is a class, rename it")
         message = f"{place} and {counts[name] - 1:,} more have the label {name!r}, read as a class"
-        warnings.warn(f"{message}; if it means no label, delete them", EigenDigitsWarning, 2)
+        warn(f"{message}; if it means no label, delete them")
 
 
 def label_names(labels: Any, count: int, origin: str) -> Array:

@@ -1,7 +1,6 @@
 """A table that lists picture files and their labels."""
 
 import os
-import warnings
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
@@ -17,7 +16,7 @@ from eigendigits.datasets.labels import LABEL_COLUMNS, cell_label, check_placeho
 from eigendigits.datasets.splits import SplitChoice, split_folders
 from eigendigits.datasets.spreadsheet import OPENING_LINES, TextFile, read_columns, read_rows
 from eigendigits.datasets.tree import Tree, file_order, has_picture_suffix, walk
-from eigendigits.errors import BadValueError, DatasetError, EigenDigitsWarning
+from eigendigits.errors import BadValueError, DatasetError, warn
 
 LISTINGS = ("labels.csv", "metadata.csv")
 """What a folder's own listing is called. The second is Hugging Face's name."""
@@ -71,7 +70,7 @@ def find_listing(tree: Tree, as_text: bool = False) -> Listing | None:
                 needless = filed > len(tree.pictures) / 2 and "writer" not in listing.columns
                 return None if needless else listing
         except DatasetError as error:  # it may be no listing, in a folder that needs none
-            warnings.warn(f"not read: {error}", EigenDigitsWarning, stacklevel=2)
+            warn(f"not read: {error}")
     return None
 
 

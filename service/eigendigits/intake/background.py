@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from eigendigits.arrays import Pixels
-from eigendigits.intake.morphology import black_hat, close
+from eigendigits.intake.morphology import black_hat, blur, close
 from eigendigits.numerics.kernels import kernel
 
 SMALL_VIEW = 64
@@ -40,7 +40,7 @@ class Ink(NamedTuple):
     """How much darker than its paper each pixel is."""
     enclosed: Pixels
     """The same, without what may be a shadow or a table that goes on beyond the border."""
-    floor: float
+    noise_floor: float
     """The depth that the paper's grain does not reach."""
 
 
@@ -82,8 +82,8 @@ def separate_ink(picture: Image.Image, factor: int = 1, snug: bool = False) -> I
         gained = (bordering - offset) * (bordering > offset) - enclosed
         least = 0 if side <= _TINY else ceil(_VIGNETTE * (int(bordering.max()) - offset))
         depth = enclosed + gained * (gained >= least)
-    floor = max(_GRAIN_PEAK * plane.grain, _GRAINY_FLOOR) if offset else _CLEAN_FLOOR
-    return Ink(depth, enclosed, floor)
+    noise_floor = max(_GRAIN_PEAK * plane.grain, _GRAINY_FLOOR) if offset else _CLEAN_FLOOR
+    return Ink(depth, enclosed, noise_floor)
 
 
 def _nears_border(depth: Pixels) -> bool:
@@ -172,31 +172,11 @@ def _widened(plane: _Plane) -> _Plane:
 
 
 def _shrunk(band: Image.Image, factor: int) -> Pixels:
-    """Unless shrinking has done so, blur it: by three taps, in a tenth of Pillow's time."""
+    """Unless shrinking has done so, blur it."""
     levels = np.array(band.reduce(factor) if factor > 1 else band)
     if factor > 2 or max(levels.shape) <= SMALL_VIEW:
         return levels
-    variance = (_BLUR * max(levels.shape)) ** 2
-    weight = round(128 * variance / (1 + 0.6 * variance))  # leaves the middle a Gaussian's weight
-    blurred = np.empty_like(levels)
-    _blur(levels, weight, np.empty(levels.shape[1] + 2, np.uint8), blurred)
-    return blurred
-
-
-@kernel
-def _blur(levels: Pixels, weight: int, line: Pixels, out: Pixels) -> None:
-    """Each neighbour weighs `weight` / 256, down and then across. The border is repeated."""
-    (height, width), middle = levels.shape, 256 - 2 * weight
-    for y in range(height):
-        above, below = np.uint64(y - (y > 0)), np.uint64(y + (y + 1 < height))
-        for x in range(width):
-            sides = levels[above, x] + levels[below, x]
-            line[x + 1] = np.uint16(weight * sides + middle * levels[y, x] + 128) >> 8
-        line[0], line[-1] = line[1], line[-2]
-        for x in range(width):
-            out[y, x] = (
-                np.uint16(weight * (line[x] + line[x + 2]) + middle * line[x + 1] + 128) >> 8
-            )
+    return blur(levels, _BLUR * max(levels.shape))
 
 
 @kernel

@@ -11,11 +11,12 @@ from eigendigits.intake.background import Ink
 from eigendigits.intake.morphology import erode, grow
 from eigendigits.intake.regions import label
 
-Box = tuple[slice, ...]
+Slices = tuple[slice, ...]
 
-_FAINTEST_PEN = 1.3  # in floors
+_FAINTEST_PEN = 1.3  # as a multiple of the noise floor
 _FIRST_LEVEL, _PEN_LEVEL = 0.25, 0.3  # what counts as ink: of the deepest, then of the pen's depth
-_FLOOR_LEVEL, _SAME_LEVEL = 0.8, 0.1  # the least such level, in floors; a change not worth a pass
+_FLOOR_LEVEL = 0.8  # the least such level, as a multiple of the noise floor
+_SAME_LEVEL = 0.1  # of the pen's depth: a change of level that is not worth another pass
 _BORDER, _SLIVER = 0.25, 3  # a sliver is this near a side, in picture sides, and this elongated
 _WIDEST, _OFF_CENTRE = 1.5, 1.02  # merit falls past this aspect, and to 2% at the border
 _UNDERLINE_SLOPE, _UNDERLINE_PEN = 0.1, 0.04  # its most height and thickness, in its widths
@@ -38,11 +39,11 @@ class Components:
     def __len__(self) -> int:
         return len(self.area)
 
-    def box(self, chosen: Bools | int) -> Box:
+    def box(self, chosen: Bools | int) -> Slices:
         top, bottom, left, right = self._table[:4, chosen].reshape(4, -1).tolist()
         return slice(min(top), max(bottom)), slice(min(left), max(right))
 
-    def mask(self, chosen: Bools, box: Box = ()) -> Bools:
+    def mask(self, chosen: Bools, box: Slices = ()) -> Bools:
         return np.concatenate([[False], chosen]).take(self.map[box])
 
     @cached_property
@@ -114,11 +115,11 @@ class Components:
         return next((n for n in rivals if self.around(n)[main]), main)
 
 
-class Writing(NamedTuple):
+class Segmentation(NamedTuple):
     components: Components
     main: int
     """The component that the character is grouped round."""
-    core: tuple[Box, Bools]
+    core: tuple[Slices, Bools]
     """The pixels by which it was chosen, in their box."""
     pen: int
     """The depth of its ink."""
@@ -142,20 +143,23 @@ class Writing(NamedTuple):
         return sides > 1 or (sides == 1 and self.is_aside())
 
 
-def find_components(ink: Ink) -> Writing | None:
+def find_components(ink: Ink) -> Segmentation | None:
     """Find the likeliest component among the dark ink, then all that is as dark as its pen."""
     # Strokes have edges and shadows do not, so a component weighs as much as its ink falls off.
     sharpness = np.minimum(ink.depth - erode(ink.depth, 1, 1), ink.enclosed)
-    first = max(ink.floor, _FIRST_LEVEL * int(ink.enclosed.max()))
+    first = max(ink.noise_floor, _FIRST_LEVEL * int(ink.enclosed.max()))
     components = Components(ink.depth > int(first), sharpness)
     if (main := components.likeliest()) is None:
         return None
     core = components.map[box := components.box(main)] == main + 1
     depths = np.sort(ink.depth[box][core], kind="stable")
-    if (pen := int(depths[len(depths) * 9 // 10])) < _FAINTEST_PEN * ink.floor:
+    if (pen := int(depths[len(depths) * 9 // 10])) < _FAINTEST_PEN * ink.noise_floor:
         return None
-    if abs((level := max(_FLOOR_LEVEL * ink.floor, _PEN_LEVEL * pen)) - first) > _SAME_LEVEL * pen:
+    if (
+        abs((level := max(_FLOOR_LEVEL * ink.noise_floor, _PEN_LEVEL * pen)) - first)
+        > _SAME_LEVEL * pen
+    ):
         components = Components(ink.depth > int(level), sharpness)
         main = int(np.bincount(components.map[box][core])[1:].argmax())
     falls = np.sort(sharpness[box][core], kind="stable")
-    return Writing(components, main, (box, core), pen, int(falls[len(falls) * 9 // 10]))
+    return Segmentation(components, main, (box, core), pen, int(falls[len(falls) * 9 // 10]))

@@ -1,11 +1,9 @@
 """Gives strokes MNIST's size, weight and place."""
 
-from functools import lru_cache
-
+import cv2
 import numpy as np
 
-from eigendigits.arrays import Bools, Floats, Pixels, Size
-from eigendigits.numerics.kernels import kernel
+from eigendigits.arrays import Floats, Pixels, Size
 
 BOX = 20 / 28
 """The share of the image that a character spans."""
@@ -14,9 +12,6 @@ _FINE = 48  # the least size at which strokes are thickened
 _NEAR_ENOUGH, _CORE = 0.02, 0.45  # a lack of width that is let be; the level that is thickened
 _LONGEST = 12  # in sizes: thickened, more line than this is a blot, and slow to draw
 _PEAK = 280  # past white, since MNIST's strokes are saturated
-_STEPS = 1024  # entries a pixel in the table of Keys's cubic
-_X = np.linspace(0, 2, 2 * _STEPS + 1, dtype=np.float32)
-_CUBIC = np.where(_X < 1, (1.5 * _X - 2.5) * _X**2 + 1, (1 - _X) * (_X - 2) ** 2 / 2)
 
 
 def stroke_width(strokes: Floats) -> float:
@@ -46,23 +41,10 @@ def _thickened(strokes: Floats) -> Floats:
     if length < _FINE:
         strokes, length = scaled(strokes, _FINE / length).clip(0, 1), _FINE
     growth = lack * length / 2
-    offsets = np.arange(-int(growth + 1), int(growth + 1) + 1, dtype=np.float32)
-    disc = np.minimum(growth + 1 - np.hypot(offsets[:, None], offsets), 1)
-    margin = len(disc) // 2
-    grown, trim = with_margin(strokes, margin), margin - round(growth)
-    _stamp(strokes > _CORE * strokes.max(), disc, grown)
-    return grown[trim : len(grown) - trim, trim : grown.shape[1] - trim]
-
-
-@kernel
-def _stamp(mask: Bools, disc: Floats, grown: Floats) -> None:
-    """Lay a soft-edged disc on every pixel of the mask, in a picture with a margin for it."""
-    for row in range(mask.shape[0]):
-        for column in range(mask.shape[1]):
-            for y in range(len(disc) if mask[row, column] else 0):
-                for x in range(len(disc)):
-                    at = np.uint64(row + y), np.uint64(column + x)
-                    grown[at] = disc[y, x] if disc[y, x] > grown[at] else grown[at]
+    grown = with_margin(strokes, round(growth))
+    is_paper = grown <= _CORE * strokes.max()
+    distances = cv2.distanceTransform(is_paper.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    return np.asarray(np.maximum(grown, np.minimum(growth + 1 - distances, 1)))
 
 
 def with_margin(strokes: Floats, margin: int) -> Floats:
@@ -74,18 +56,8 @@ def with_margin(strokes: Floats, margin: int) -> Floats:
 
 def scaled(strokes: Floats, scale: float) -> Floats:
     height, width = (max(round(side * scale), 1) for side in strokes.shape)
-    return _resampling(len(strokes), height) @ strokes @ _resampling(strokes.shape[1], width).T
-
-
-@lru_cache(1024)
-def _resampling(old: int, new: int) -> Floats:
-    """Return the (new, old) matrix of Pillow's bicubic resize. Using it takes a fifth as long."""
-    steps = _STEPS / max(old / new, 1)
-    centres = ((np.arange(new)[:, None] + 0.5) * (old / new) - 0.5) * steps
-    gaps = np.rint(np.arange(old) * steps).astype(np.intp) - np.rint(centres).astype(np.intp)
-    weights = _CUBIC.take(abs(gaps), mode="clip")
-    normalised: Floats = weights / weights.sum(axis=1, keepdims=True)
-    return normalised
+    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+    return cv2.resize(strokes, (width, height), interpolation=method).astype(np.float32, copy=False)
 
 
 def _centring(masses: Floats, side: int) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 
 from eigendigits.arrays import Bools, Floats
 from eigendigits.intake.background import Ink
-from eigendigits.intake.components import Box, Components, Writing
+from eigendigits.intake.components import Components, Segmentation, Slices
 from eigendigits.intake.morphology import dilate, grow
 
 _PEN_WEIGHT, _PEN_SHARPNESS = 0.12, 0.4  # the same pen's least, by length and by area, of main's
@@ -20,15 +20,15 @@ _PAPER_LEVEL, _FULL_LEVEL = 0.15, 0.9  # the depths that become 0 and 1, as shar
 _FADE = 16  # a pen is steady over this fraction of the character
 
 
-class Character(NamedTuple):
+class CharacterInk(NamedTuple):
     members: Bools
     """Which components it has."""
-    box: Box
+    box: Slices
     strokes: Floats
     """Their ink in the box, 0..1."""
 
 
-def group(ink: Ink, writing: Writing) -> Character:
+def group(ink: Ink, writing: Segmentation) -> CharacterInk:
     """Gather what is near the main component and written with the same pen."""
     components, main, _, pen, _ = writing
     members = np.ones(1, bool) if len(components) == 1 else _members(components, main)
@@ -39,7 +39,7 @@ def group(ink: Ink, writing: Writing) -> Character:
     reach = max(depth.shape) // _FADE + 1
     nearby = dilate(depth, reach, reach).astype(np.float32).clip(pen / 2, pen)
     strokes = (depth / nearby - _PAPER_LEVEL) * (1 / (_FULL_LEVEL - _PAPER_LEVEL))
-    return Character(members, box, strokes.clip(0, 1))
+    return CharacterInk(members, box, strokes.clip(0, 1))
 
 
 def same_pen(regions: Components, main: int) -> Bools:

@@ -8,11 +8,11 @@ from PIL import Image
 
 from eigendigits.arrays import Floats, Pixels, Size
 from eigendigits.intake.background import SMALL_VIEW, Ink, separate_ink
-from eigendigits.intake.components import Box, Writing, find_components
+from eigendigits.intake.components import Segmentation, Slices, find_components
 from eigendigits.intake.files import as_image, is_transparent, opaque
 from eigendigits.intake.focus import refocus
 from eigendigits.intake.framing import frame
-from eigendigits.intake.grouping import Character, group
+from eigendigits.intake.grouping import CharacterInk, group
 from eigendigits.intake.judging import (
     has_sign,
     is_alone,
@@ -25,7 +25,7 @@ from eigendigits.intake.judging import (
 )
 from eigendigits.intake.panels import panel_face
 from eigendigits.intake.ready import made_ready
-from eigendigits.intake.ruled_lines import Ruling, erase_lines, find_lines
+from eigendigits.intake.ruled_lines import RuledLines, erase_lines, find_lines
 
 WORKING_SIDE = 1000
 """The longer side past which more pixels do not help."""
@@ -45,18 +45,18 @@ class Finding(IntEnum):
     """Perhaps a character, and perhaps a stain."""
 
 
-class Scan(NamedTuple):
+class View(NamedTuple):
     """What each stage found in one view."""
 
-    ruling: Ruling
+    ruling: RuledLines
     ink: Ink
     """Without the lines."""
-    writing: Writing | None
-    character: Character | None
+    writing: Segmentation | None
+    character: CharacterInk | None
     blurred: bool
 
 
-def scan(picture: Image.Image, factor: int = 1, snug: bool = False) -> Scan:
+def scan(picture: Image.Image, factor: int = 1, snug: bool = False) -> View:
     """Run the stages from an opaque picture, shrunk by `factor`, to its character's strokes."""
     ink = separate_ink(picture, factor, snug)
     ruling = find_lines(ink)
@@ -69,7 +69,7 @@ def scan(picture: Image.Image, factor: int = 1, snug: bool = False) -> Scan:
     sharp = writing and refocus(ink, writing)
     if sharp and (again := find_components(sharp)):
         ink, writing = sharp, again
-    return Scan(ruling, ink, writing, writing and group(ink, writing), blurred=bool(sharp))
+    return View(ruling, ink, writing, writing and group(ink, writing), blurred=bool(sharp))
 
 
 def read_ink(pixels: Pixels | Image.Image, size: Size) -> tuple[Pixels, Finding]:
@@ -138,7 +138,7 @@ def _zoom(picture: Image.Image) -> tuple[Floats | None, Finding]:
     return strokes, Finding.FAINT if faint else Finding.WRITING
 
 
-def _scan_past_shadows(picture: Image.Image, factor: int) -> Scan:
+def _scan_past_shadows(picture: Image.Image, factor: int) -> View:
     """Ink that runs far out of the picture may be a character and the shadow across it."""
     first = scan(picture, factor)
     if not (first.character and max(picture.size) > SMALL_VIEW and _is_cut(first)):
@@ -150,12 +150,12 @@ def _scan_past_shadows(picture: Image.Image, factor: int) -> Scan:
     return snug if _SHADED[0] < share < _SHADED[1] and is_character(character.strokes) else first
 
 
-def _is_cut(found: Scan) -> bool:
+def _is_cut(found: View) -> bool:
     _, _, writing, character, _ = found
     return bool(writing and character and writing.components.cut[character.members].any())
 
 
-def _around(picture: Image.Image, box: Box, factor: int) -> Image.Image:
+def _around(picture: Image.Image, box: Slices, factor: int) -> Image.Image:
     rows, columns = box
     margin = max(rows.stop - rows.start, columns.stop - columns.start, _LEGIBLE)
     left, top = (max((side.start - margin) * factor, 0) for side in (columns, rows))

@@ -4,16 +4,16 @@ import numpy as np
 
 from eigendigits.arrays import Bools, Floats
 from eigendigits.intake.background import Ink
-from eigendigits.intake.components import Writing
+from eigendigits.intake.components import Segmentation
 from eigendigits.intake.framing import scaled, stroke_width, with_margin
-from eigendigits.intake.grouping import Character, same_pen
+from eigendigits.intake.grouping import CharacterInk, same_pen
 from eigendigits.intake.morphology import erode, grow
 from eigendigits.intake.regions import holes
 
-_NOISE_FLOOR, _NOISE_PEAK = 70, 2.5  # grey levels that no paper's grain has; in floors
+_NOISE_FLOOR, _NOISE_PEAK = 70, 2.5  # grey levels that no paper's grain has; a multiple of them
 
 _GRAIN, _BLOTCH, _SMUDGE, _SHADOW = 14, 30, 80, 120  # the depths that these reach, in grey levels
-_BARELY = 1.8  # in floors: a line this faint may be a chance run of the grain
+_BARELY = 1.8  # times the noise floor: a line this faint may be a chance run of the grain
 _BLOB_FILL, _FAINT_BLOB_FILL = 0.68, 0.47  # the least share of its rectangle that a blob fills
 _GRAINS, _GRAIN_COVER = 8, 0.02  # grain has more pieces, and covers more of the paper
 _PALE = 20  # grey levels
@@ -43,10 +43,10 @@ _DIAGONAL = 0.55  # in sides: the least height and width of each stroke of a cro
 
 
 def is_noise(ink: Ink) -> bool:
-    return ink.floor > _NOISE_FLOOR and 0 < ink.enclosed.max() < _NOISE_PEAK * ink.floor
+    return ink.noise_floor > _NOISE_FLOOR and 0 < ink.enclosed.max() < _NOISE_PEAK * ink.noise_floor
 
 
-def is_surround(ink: Ink, writing: Writing) -> bool:
+def is_surround(ink: Ink, writing: Segmentation) -> bool:
     """Say whether the main component is a shade beyond the border, or a thin line along it."""
     (box, core), pen = writing.core, writing.pen
     if not writing.intrudes():
@@ -59,7 +59,7 @@ def is_surround(ink: Ink, writing: Writing) -> bool:
     return bool(thin and outer.mean() > _ON_RIM)
 
 
-def is_blemish(ink: Ink, writing: Writing) -> bool:
+def is_blemish(ink: Ink, writing: Segmentation) -> bool:
     """Say whether the main component is a shadow, glare, grain or a faint blob off the middle."""
     (box, core), pen = writing.core, writing.pen
     if is_surround(ink, writing):
@@ -76,7 +76,7 @@ def is_blemish(ink: Ink, writing: Writing) -> bool:
     breadth, length = np.sqrt(12 * np.linalg.eigvalsh(offsets @ offsets.T / points.shape[1]) + 1)
     faint = pen < _BLOTCH
     if points.shape[1] < (_FAINT_BLOB_FILL if faint else _BLOB_FILL) * breadth * length:
-        return faint and pen < _BARELY * ink.floor
+        return faint and pen < _BARELY * ink.noise_floor
     if faint:
         return True
 
@@ -88,7 +88,7 @@ def is_blemish(ink: Ink, writing: Writing) -> bool:
     return soft or (pen < _SMUDGE and fall(max(ink.depth.shape) // 32 + 1) < _SOFT_WIDELY)
 
 
-def _is_among_its_like(ink: Ink, writing: Writing) -> bool:
+def _is_among_its_like(ink: Ink, writing: Segmentation) -> bool:
     """Say whether the paper all round has marks half as deep, as coarse grain gives it."""
     marked = ink.depth > writing.pen // 2
     within = marked[writing.core[0]]
@@ -97,12 +97,12 @@ def _is_among_its_like(ink: Ink, writing: Writing) -> bool:
     return bool(many and others > _GRAIN_COVER * (marked.size - within.size))
 
 
-def is_smudge(writing: Writing) -> bool:
+def is_smudge(writing: Segmentation) -> bool:
     """Say whether it is so pale that it may as well be a stain, or show through from behind."""
     return writing.pen < _PALE
 
 
-def is_alone(writing: Writing, character: Character) -> bool:
+def is_alone(writing: Segmentation, character: CharacterInk) -> bool:
     """Say whether nothing else, whole or in pieces beside it, is of like height and weight."""
     (regions, main, *_), (members, (rows, columns), _) = writing, character
     if len(regions) == 1:
@@ -126,7 +126,7 @@ def is_alone(writing: Writing, character: Character) -> bool:
     return True
 
 
-def has_sign(ink: Ink, writing: Writing, character: Character) -> bool:
+def has_sign(ink: Ink, writing: Segmentation, character: CharacterInk) -> bool:
     """Say whether a minus, a point or a comma of the same pen stands beside the character."""
     (regions, main, _, pen, _), (members, box, strokes) = writing, character
     if len(regions) == 1:

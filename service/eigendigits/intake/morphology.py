@@ -32,10 +32,14 @@ def grow(mask: Bools, down: int, across: int) -> Bools:
     return dilate(mask.view(np.uint8), down, across).view(np.bool_)
 
 
-def blur(levels: Array, sigma: float = 0) -> Array:
-    """Apply a Gaussian. With no σ it is 1-2-1 each way, which leaves a third of the grain."""
-    size = (0, 0) if sigma else (3, 3)
-    return cv2.GaussianBlur(levels, size, sigma, borderType=cv2.BORDER_REPLICATE)
+def blur(levels: Array, sigma: float) -> Array:
+    return cv2.GaussianBlur(levels, (0, 0), sigma, borderType=cv2.BORDER_REPLICATE)
+
+
+def smooth(grey: Pixels) -> Array:
+    """Blur by 1-2-1 down and then across, which leaves a third of the grain."""
+    down = cv2.GaussianBlur(grey, (1, 3), 0, borderType=cv2.BORDER_REPLICATE)
+    return cv2.GaussianBlur(down, (3, 1), 0, borderType=cv2.BORDER_REPLICATE)
 
 
 @lru_cache(256)

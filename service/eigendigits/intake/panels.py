@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image
 
 from eigendigits.arrays import Bools
-from eigendigits.intake.grouping import Character
+from eigendigits.intake.grouping import CharacterInk
 from eigendigits.intake.morphology import grow
 from eigendigits.intake.regions import holes
 
@@ -16,7 +16,7 @@ _RIM = 30  # the fraction of a panel that its edge blurs
 _REGULAR = 0.92  # the share of a true rectangle or disc that it fills
 
 
-def panel_face(picture: Image.Image, found: Character, factor: int) -> Image.Image | None:
+def panel_face(picture: Image.Image, found: CharacterInk, factor: int) -> Image.Image | None:
     """If what was found is a solid rectangle or disc, return it, its colour continued outwards.
 
     It was found in the picture shrunk by `factor`.

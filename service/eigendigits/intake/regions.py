@@ -1,4 +1,4 @@
-"""Connected regions of a mask. scipy.ndimage has these, but is slower and slow to import."""
+"""Connected regions of a mask. Joining runs is several times faster on sparse ink than OpenCV."""
 
 import numpy as np
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from eigendigits.arrays import Array, Bools, Ints, Pixels
 from eigendigits.intake.background import Ink
-from eigendigits.intake.components import Box, Components
+from eigendigits.intake.components import Components, Slices
 from eigendigits.intake.morphology import close, grow
 from eigendigits.numerics.kernels import kernel
 
@@ -17,7 +17,7 @@ _EXACT = 48  # in more, a line may stray by a pixel
 _OUTER = 0.2  # how near the picture's sides those of a box are, as a share of it
 _WANDER, _WANDER_A_PIXEL = 0.35, 0.002  # pixels by which a printed line strays, and more if long
 _BROKEN, _DASHED = 0.04, 0.15  # shares of a line that are gaps
-# What counts as ink, in floors and as a share of the deepest.
+# What counts as ink, as a multiple of the noise floor and as a share of the deepest.
 _LINE_INK, _BOX_INK, _STUB_INK, _STROKE_INK = (0.4, 0.08), (0.6, 0.15), (0.8, 0.15), (0, 0.3)
 _PALE, _DARK = 0.4, 0.6  # of the deepest ink: a paler line is print, a darker may be a stroke
 _THIN, _THICK, _BOX_SIDE = 0.04, 0.08, 0.09  # of the picture; a seven-segment 0 has thicker sides
@@ -27,7 +27,7 @@ _STUB_ASPECT, _STUB_WIDTH = 0.15, 3  # a leftover's most width: by its length, a
 _THICK_REST, _THIN_REST = 0.02, 0.05  # the least share of a digit's ink that lies on no line
 
 
-class Line(NamedTuple):
+class RuledLine(NamedTuple):
     upright: bool
     pixels: tuple[Ints, Ints]
     """Rows and columns of a strip that covers it."""
@@ -43,32 +43,36 @@ class Line(NamedTuple):
     """Whether it is well away from the picture's sides."""
 
 
-class Ruling(NamedTuple):
-    lines: list[Line]
-    box: Box = ()
+class RuledLines(NamedTuple):
+    lines: list[RuledLine]
+    box: Slices = ()
     """What their pixels are counted within: a printed box, or else the whole picture."""
 
 
-def find_lines(ink: Ink) -> Ruling:
+def find_lines(ink: Ink) -> RuledLines:
     """Find the sides of a box round the writing, or else the lines that cross the picture."""
-    if max(ink.depth.shape) < _SMALLEST or ink.depth.max() < ink.floor:
-        return Ruling([])
-    regions = Components(_inked(ink.depth, ink.floor, _BOX_INK), ink.depth)
+    if max(ink.depth.shape) < _SMALLEST or ink.depth.max() < ink.noise_floor:
+        return RuledLines([])
+    regions = Components(_inked(ink.depth, ink.noise_floor, _BOX_INK), ink.depth)
     box = regions.box(int((regions.height * regions.width).argmax()))
     depth = ink.depth[box]
     boxed = min(depth.shape) >= _SMALLEST and depth.size < ink.depth.size
-    if boxed and _has_sides(depth, ink.floor) and _is_box(lines := _crossing(depth, ink.floor)):
-        return Ruling(lines, box)
-    lines = _crossing(ink.depth, ink.floor)
-    return Ruling([] if lines and _are_strokes(lines, ink) else lines)
+    if (
+        boxed
+        and _has_sides(depth, ink.noise_floor)
+        and _is_box(lines := _crossing(depth, ink.noise_floor))
+    ):
+        return RuledLines(lines, box)
+    lines = _crossing(ink.depth, ink.noise_floor)
+    return RuledLines([] if lines and _are_strokes(lines, ink) else lines)
 
 
-def erase_lines(ink: Ink, ruling: Ruling) -> Ink:
+def erase_lines(ink: Ink, ruling: RuledLines) -> Ink:
     """Also erase what is outside a box. Strokes that cross a line, or are darker, stay whole."""
     lines, box = ruling
     if not lines:
         return ink
-    bare = _bare(within := ink.depth[box], ink.floor, lines)
+    bare = _bare(within := ink.depth[box], ink.noise_floor, lines)
     depth = np.zeros_like(ink.depth)
     mended = depth[box]
     mended[:] = bare
@@ -77,29 +81,29 @@ def erase_lines(ink: Ink, ruling: Ruling) -> Ink:
     for line, strip in zip(lines, strips, strict=True):
         mended[line.pixels] = np.minimum(closed[strip][line.pixels], within[line.pixels])
     # Lines that are bent, or that leave by a side of the picture, leave stubs.
-    regions = Components(_inked(mended, ink.floor, _STUB_INK), mended)
+    regions = Components(_inked(mended, ink.noise_floor, _STUB_INK), mended)
     thin = np.minimum(regions.height, regions.width) < _STUB_ASPECT * regions.length + _STUB_WIDTH
     if (stubs := thin & regions.cut).any():
         mended *= ~grow(regions.mask(stubs), 1, 1)
-    floor = max(ink.floor, min(_PALE * max(line.depth for line in lines), _ECHO))
-    return Ink(depth, np.minimum(depth, ink.enclosed), floor)
+    noise_floor = max(ink.noise_floor, min(_PALE * max(line.depth for line in lines), _ECHO))
+    return Ink(depth, np.minimum(depth, ink.enclosed), noise_floor)
 
 
-def _inked(depth: Pixels, floor: float, level: tuple[float, float]) -> Bools:
-    return depth > int(max(level[0] * floor, level[1] * int(depth.max())))
+def _inked(depth: Pixels, noise_floor: float, level: tuple[float, float]) -> Bools:
+    return depth > int(max(level[0] * noise_floor, level[1] * int(depth.max())))
 
 
-def _bare(depth: Pixels, floor: float, lines: list[Line]) -> Pixels:
+def _bare(depth: Pixels, noise_floor: float, lines: list[RuledLine]) -> Pixels:
     ruled = np.zeros(depth.shape, np.float32)
     for line in lines:
         ruled[line.pixels] += line.depth
-    bare: Pixels = depth * ((ruled == 0) | (depth > _CROSSING * ruled + floor))
+    bare: Pixels = depth * ((ruled == 0) | (depth > _CROSSING * ruled + noise_floor))
     return bare
 
 
-def _has_sides(depth: Pixels, floor: float) -> bool:
+def _has_sides(depth: Pixels, noise_floor: float) -> bool:
     """Say whether ink runs along all four sides, which is far quicker than tracing it."""
-    inked = _inked(depth, floor, _LINE_INK)
+    inked = _inked(depth, noise_floor, _LINE_INK)
     sides = inked, inked[::-1], inked.T, inked.T[::-1]
     return all(_spans(side[: round(_OUTER * len(side)) + 1]) for side in sides)
 
@@ -108,9 +112,9 @@ def _spans(inked: Bools) -> bool:
     return bool(np.count_nonzero(inked.any(axis=0)) >= _SPAN * inked.shape[1])
 
 
-def _crossing(depth: Pixels, floor: float) -> list[Line]:
+def _crossing(depth: Pixels, noise_floor: float) -> list[RuledLine]:
     """Return the straight lines that cross the whole picture."""
-    peak, inked = int(depth.max()), _inked(depth, floor, _LINE_INK)
+    peak, inked = int(depth.max()), _inked(depth, noise_floor, _LINE_INK)
     lines = _trace(depth, inked, upright=False) + _trace(depth.T, inked.T, upright=True)
     if sum(line.inner and line.straight for line in lines) > 2:
         return lines
@@ -122,7 +126,7 @@ def _crossing(depth: Pixels, floor: float) -> list[Line]:
     return [n for n in lines if n.depth < _PALE * peak or n.ends > n.inner or corner > n.inner]
 
 
-def _trace(depth: Pixels, inked: Bools, upright: bool) -> list[Line]:
+def _trace(depth: Pixels, inked: Bools, upright: bool) -> list[RuledLine]:
     """A Hough transform: for each slope, count the ink on the line through each row."""
     height, width = inked.shape
     if not _spans(inked):
@@ -150,7 +154,9 @@ def _trace(depth: Pixels, inked: Bools, upright: bool) -> list[Line]:
         straight = gaps < _DASHED and _wander(strip, level) < _WANDER + _WANDER_A_PIXEL * width
         inner = _OUTER < (start + stop) / 2 / height < 1 - _OUTER
         pixels = (along, rows) if upright else (rows, along)
-        lines.append(Line(upright, pixels, level, thickness, ends, gaps > _BROKEN, straight, inner))
+        lines.append(
+            RuledLine(upright, pixels, level, thickness, ends, gaps > _BROKEN, straight, inner)
+        )
     return lines
 
 
@@ -179,13 +185,13 @@ def _median(values: Array) -> float:
     return float(ordered[len(values) // 2] + ordered[~(len(values) // 2)]) / 2
 
 
-def _is_box(lines: list[Line]) -> bool:
+def _is_box(lines: list[RuledLine]) -> bool:
     """Say whether thin lines run along all four sides."""
     sides = [line.upright for line in lines if not line.inner and line.thickness < _BOX_SIDE]
     return sides.count(True) >= 2 and sides.count(False) >= 2
 
 
-def _are_strokes(lines: list[Line], ink: Ink) -> bool:
+def _are_strokes(lines: list[RuledLine], ink: Ink) -> bool:
     """Say whether the lines belong to a digit that is cropped so tightly that they cross it all."""
     if max(line.depth for line in lines) < _DARK * ink.depth.max() or _is_box(lines):
         return False
@@ -195,7 +201,7 @@ def _are_strokes(lines: list[Line], ink: Ink) -> bool:
     if all(line.inner and (line.upright or line.thickness > _THIN) for line in lines):
         return True
     inner = sum(line.inner for line in lines)
-    rest = np.count_nonzero(_bare(ink.depth, ink.floor, lines)[inked]) / regions.area.sum()
+    rest = np.count_nonzero(_bare(ink.depth, ink.noise_floor, lines)[inked]) / regions.area.sum()
     if max(line.thickness for line in lines) > _THICK:
         return bool(inner or rest > _THICK_REST)
     tall = regions.height[main] > _SPAN * len(inked)

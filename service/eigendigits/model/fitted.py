@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from eigendigits.arrays import Array, Bools, Floats, Ints, Pixels, Size, to_pixels
+from eigendigits.encoding import data_url
 from eigendigits.errors import BadValueError
 from eigendigits.intake.arrays import as_float32
 from eigendigits.intake.pictures import gather
@@ -17,7 +18,6 @@ from eigendigits.model import pipeline
 from eigendigits.model.answers import Answer, Answers, Candidate, Neighbor, Reconstruction
 from eigendigits.model.base import Fitted
 from eigendigits.model.calibration import ERROR, Decision
-from eigendigits.model.png import to_data_url
 from eigendigits.model.recipe import Recipe
 from eigendigits.numerics.rounding import reported
 from eigendigits.numerics.threads import map_rows
@@ -262,7 +262,7 @@ class Model(Fitted[Recipe]):
                     self.classes[classifier.labels[prototype]],
                     distances.item(n),
                     row if (row := gallery.rows.item(prototype)) >= 0 else None,
-                    None if pictures is None or prototype >= shown else to_data_url(pictures[n]),
+                    None if pictures is None or prototype >= shown else data_url(pictures[n]),
                 )
                 for n, prototype in enumerate(found)
             ]

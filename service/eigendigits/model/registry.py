@@ -37,7 +37,6 @@ READER = "numbers"
 _NAME, _VERSION = re.compile(NAME_PATTERN), re.compile("[1-9][0-9]{0,8}")
 _PACKAGE = Path(__file__).resolve().parent.parent
 _STATE = "state.json"
-_DISPLACED_READER = "numbers-reader"
 
 
 class _State(msgspec.Struct):
@@ -61,8 +60,22 @@ def load_any(model: AnyModel | str | None, models: Folder | None = None) -> AnyM
     return model if isinstance(model, AnyModel) else Registry(models).load(*parse_reference(model))
 
 
-def load_reader(model: Reader | str | None, models: Folder | None = None) -> Reader:
-    return expect(Reader, load_any(model or Registry(models).default_reader(), models))
+def load_reader(model: str | None, models: Folder | None = None) -> Reader:
+    registry = Registry(models)
+    reference = model or os.environ.get("EIGENDIGITS_READER") or registry.default_reader()
+    if parse_reference(reference)[0] == READER and registry.hides_reader():
+        return bundled_reader()
+    return expect(Reader, load_any(reference, models))
+
+
+def bundled_reader() -> Reader:
+    return expect(Reader, artifact.read(_bundled_folder(READER), READER, 1))
+
+
+def _bundled_folder(name: str) -> Path:
+    """A wheel holds it inside the package, a checkout beside the source."""
+    packed = _PACKAGE / "bundled" / name
+    return packed if packed.is_dir() else _PACKAGE.parents[1] / "models" / name / "1"
 
 
 def expect(kind: type[Kind], model: AnyModel) -> Kind:
@@ -99,25 +112,21 @@ class Registry:
 
     def names(self) -> list[str]:
         found = {path.name for path in self.root.glob("*/") if _NAME.fullmatch(path.name)}
-        return sorted(
-            name for name in found | {BUNDLED[0], self.bundled_reader()} if self.versions(name)
-        )
+        return sorted(name for name in found | {BUNDLED[0], READER} if self.versions(name))
 
     def versions(self, name: str) -> list[int]:
-        return sorted(self._stored(name) | ({1} if self._bundled(name) else set()))
+        return sorted(self._stored(name) | ({1} if self._is_bundled(name) else set()))
 
-    def bundled_reader(self) -> str:
-        """Return its name here: "numbers", unless a digit model of the user's has that."""
-        taken = any((self.root / READER).glob("*/classifier.*.npy"))
-        return _DISPLACED_READER if taken else READER
+    def hides_reader(self) -> bool:
+        """Say whether a stored digit model has the bundled reader's name."""
+        return any((self.root / READER).glob("*/classifier.*.npy"))
 
     def default_reader(self, default: str | None = None) -> str:
-        """Return EIGENDIGITS_READER, or the default model if it is a reader, or the bundled one."""
-        reference = default or default_model()
-        name, version = parse_reference(reference)
-        is_reader = self.versions(name) and self.kind(name, version) == Reader.kind
-        chosen = os.environ.get("EIGENDIGITS_READER")
-        return chosen or (reference if is_reader else self.bundled_reader())
+        """Return the default model if it is a reader, and else the bundled one."""
+        name, version = parse_reference(reference := default or default_model())
+        return (
+            reference if self.versions(name) and self.kind(name, version) == Reader.kind else READER
+        )
 
     def kind(self, name: str, version: int | None = None) -> str:
         return self.manifest(name, version or self.current(name)).kind
@@ -132,10 +141,8 @@ class Registry:
         return self.history(name)[-1]
 
     def folder(self, name: str, version: int) -> Path:
-        if version == 1 and (bundled := self._bundled(name)):
-            # A wheel holds it inside the package, a checkout beside the source.
-            packed = _PACKAGE / "bundled" / bundled
-            return packed if packed.is_dir() else _PACKAGE.parents[1] / "models" / bundled / "1"
+        if version == 1 and self._is_bundled(name):
+            return _bundled_folder(name)
         if version not in (versions := self.versions(name)):
             self.history(name)
             listed = ", ".join(map(str, versions))
@@ -158,8 +165,6 @@ class Registry:
 
     def check_kind(self, name: str, kind: str) -> None:
         """Refuse a name whose versions are of the other kind, since its clients would break."""
-        if name == READER and not self._stored(name):
-            return  # either may have it: the bundled reader makes way for a digit model
         for version in reversed(self.versions(name)):
             with suppress(ArtifactError):
                 if (held := self.kind(name, version)) != kind:
@@ -221,7 +226,7 @@ class Registry:
         return earlier[-1]
 
     def remove(self, name: str, version: int) -> None:
-        if version == 1 and self._bundled(name):
+        if version == 1 and self._is_bundled(name):
             raise RegistryError(f"{name}@{version} is the bundled model, which cannot be removed")
         self.folder(name, version)
         with self._writing() as scratch:
@@ -248,19 +253,14 @@ class Registry:
         folders = (self.root / check_name(name)).glob("*/")
         return {int(path.name) for path in folders if _VERSION.fullmatch(path.name)}
 
-    def _bundled(self, name: str) -> str | None:
-        """Return which bundled model is version 1 of a name, if any is."""
-        if name in (READER, _DISPLACED_READER) and name == self.bundled_reader():
-            return READER
-        return name if name == BUNDLED[0] else None
+    def _is_bundled(self, name: str) -> bool:
+        return name == BUNDLED[0] or (name == READER and not self.hides_reader())
 
     def _add(self, name: str, kind: str, fill: Callable[[Path], None]) -> int:
         home = self.root / check_name(name)
         with self._writing() as scratch:
             self.check_kind(name, kind)
-            displaces = name == READER and kind != Reader.kind
-            earlier = self._stored(name) if displaces else self.versions(name)
-            version = max([self._state(name).removed, *earlier]) + 1
+            version = max([self._state(name).removed, *self.versions(name)]) + 1
             staged = scratch / name / str(version)
             staged.mkdir(parents=True)
             fill(staged)

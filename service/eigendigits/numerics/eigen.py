@@ -1,6 +1,5 @@
 """Eigensolvers. Each returns eigenvalues, largest first, and unit eigenvectors as columns."""
 
-import warnings
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -8,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from eigendigits.arrays import Array, Floats
-from eigendigits.errors import EigenDigitsWarning
+from eigendigits.errors import warn
 from eigendigits.numerics.kernels import kernel
 from eigendigits.numerics.threads import map_threads, spans
 
@@ -90,12 +89,10 @@ def power_iteration(
             unsettled[len(values) + 1] = residual / values.max(initial=value)
         values, found = np.append(values, value), np.vstack([found, vector])
     if unsettled:
-        warnings.warn(
+        warn(
             f"the power method did not converge in {iterations} iterations for eigenvector "
             f"{', '.join(map(str, unsettled))} (residual up to {max(unsettled.values()):.1e}); "
-            "allow more iterations or choose another solver",
-            EigenDigitsWarning,
-            stacklevel=2,
+            "allow more iterations or choose another solver"
         )
     order = np.argsort(-values, kind="stable")
     return Spectrum(values[order], found[order].T)
@@ -132,11 +129,9 @@ def incremental(rows: Array, mean: Floats, count: int, rng: Generator, passes: i
     values, turned = values[:count], turned[:, :count]
     residuals = np.linalg.norm(image @ turned - basis @ turned * values, axis=0)
     if (worst := np.max(residuals / np.maximum(values, 1e-4 * values[0]))) > _LOOSE_TOLERANCE:
-        warnings.warn(
+        warn(
             f"the incremental solver did not converge in {passes} passes (residual up to "
-            f"{worst:.0%} of its eigenvalue); allow more passes or choose another solver",
-            EigenDigitsWarning,
-            stacklevel=2,
+            f"{worst:.0%} of its eigenvalue); allow more passes or choose another solver"
         )
     return Spectrum(values, basis @ turned)
 

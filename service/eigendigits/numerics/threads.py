@@ -14,7 +14,7 @@ from eigendigits.arrays import Array
 from eigendigits.errors import BadValueError
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+Outcome = TypeVar("Outcome")
 
 CHUNK = 128
 """Images that go through the steps together: few enough to stay in the CPU's cache."""
@@ -38,7 +38,7 @@ def thread_count() -> int:
     return int(setting)
 
 
-def map_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+def map_threads(function: Callable[[Item], Outcome], items: Sequence[Item]) -> Iterator[Outcome]:
     """Yield `function(item)` in order. Calls made from inside one stay on its thread."""
     if len(items) < 2 or hasattr(_this_thread, "pooled") or (threads := thread_count()) == 1:
         yield from map(function, items)

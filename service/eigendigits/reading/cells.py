@@ -13,11 +13,12 @@ from eigendigits.reading.lines import Line
 _HEADROOM = 1.15  # the recogniser errs more on digits that are too large than too small
 _FAINT_HEIGHT = 20  # pixels: the usual height of digits, where all are too faint to tell
 _MARK = 0.45  # of the usual height: lower writing is a mark, such as a dash
+_SPECK = 3  # times smaller than its tallest piece: a speck, which does not lengthen a line
 _DIGIT = 0.6  # of a cell's tallest piece: lower ones do not place its line
 _TALLEST_WEIGHT = 0.3  # in a line's height, against the mean of its digits
 
 
-class Ink(NamedTuple):
+class CellInk(NamedTuple):
     """What is written in a ruled cell, cut out square."""
 
     levels: Pixels
@@ -44,7 +45,7 @@ class Ink(NamedTuple):
         """Return the line through its digits. A lone mark is seen as if among usual digits."""
         left, top, right, bottom = self.pieces.T
         sides = np.maximum(bottom - top, right - left)
-        left, top, right, bottom = self.pieces[sides > self.height / 3].T
+        left, top, right, bottom = self.pieces[sides > self.height / _SPECK].T
         # A digit may be in pieces, as a 5 whose top stands free is.
         stacked = (left < right[:, None]) & (right > left[:, None])
         top, bottom = np.where(stacked, top, np.inf).min(1), np.where(stacked, bottom, 0).max(1)
@@ -62,7 +63,7 @@ class Ink(NamedTuple):
 class Cell(NamedTuple):
     picture: Image.Image
     line: Line
-    ink: Ink | None = None
+    ink: CellInk | None = None
     """None for a free line, whose picture is the whole one."""
 
     @property
@@ -78,7 +79,7 @@ class Cell(NamedTuple):
         return bounds(from_shares(self.ink.corners, (points - self.ink.margin) / inside))
 
 
-def with_lines(inks: Sequence[Ink | None]) -> list[Cell | None]:
+def with_lines(inks: Sequence[CellInk | None]) -> list[Cell | None]:
     """Place each cell's line, by the usual height of them all."""
     heights = [ink.height for ink in inks if ink and not ink.is_faint]
     usual = float(np.median(heights or _FAINT_HEIGHT))

@@ -6,10 +6,10 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from eigendigits.arrays import Array, Bools, Floats, Pixels, to_pixels
-from eigendigits.intake.morphology import close, dilate, grow
+from eigendigits.intake.morphology import close, dilate, grow, smooth
 from eigendigits.intake.regions import label
-from eigendigits.reading.blur import deconvolve, edge_width, smooth
-from eigendigits.reading.cells import Cell, Ink, with_lines
+from eigendigits.reading.blur import deconvolve, edge_width
+from eigendigits.reading.cells import Cell, CellInk, with_lines
 from eigendigits.reading.layouts import FreeLine, Layout, cell_sizes, rectify
 
 _LEAST_SIDE, _MOST_SIDE = 40, 72  # pixels; a cell's shorter side is brought between them
@@ -34,6 +34,9 @@ _RULE_FLANK = 0.7  # of a row's depth: the least that is erased beside it
 _RULE_SLACK, _OVER_ERASING = 1.2, 1.25  # a rule may be so much darker in places than is measured
 _CLEAR_SHARE = 0.15  # of a piece of ink: so much lies clear of the rules in the cell that owns it
 _POINT_ASPECT = 2.5
+# Divisors: of a side, for the pixels of a short stroke; of the lightest paper, for the darkest; of
+# a rule's length, for its gaps; and of its depth, for its edge.
+_DARKEST_PIXELS, _DEEPEST_SHADOW, _RULE_GAPS, _RULE_EDGE = 3, 3, 6, 3
 
 
 class _Crop(NamedTuple):
@@ -73,9 +76,9 @@ def cut(picture: Image.Image, layout: Layout) -> list[Cell | None]:
         for n, c in enumerate(crops)
         if c.depth > max(least, min(_noise_floor(c.grain), usual / 2))
     }
-    inks: list[Ink | None] = [None] * len(crops)
-    for (n, crop), blur in zip(inked.items(), _blurs([*inked.values()], side), strict=True):
-        inks[n] = _own_ink(crop, corners[n], floor / 2, blur, crop.depth < faint)
+    inks: list[CellInk | None] = [None] * len(crops)
+    for (n, crop), width in zip(inked.items(), _blurs([*inked.values()], side), strict=True):
+        inks[n] = _own_ink(crop, corners[n], floor / 2, width, crop.depth < faint)
     return with_lines(inks)
 
 
@@ -89,7 +92,10 @@ def _blurs(crops: list[_Crop], side: int) -> list[float]:
     inset = round(_MARGIN * side) + round(_RULE_REACH * side)
     insides = (crop.soft[inset:-inset, inset:-inset] for crop in crops)
     widths = np.array(
-        [edge_width(i, c.depth, side // 3) for i, c in zip(insides, crops, strict=True)]
+        [
+            edge_width(i, c.depth, side // _DARKEST_PIXELS)
+            for i, c in zip(insides, crops, strict=True)
+        ]
     )
     are_blurred = widths > max(_SHARP_PIXELS, _SHARP * side)
     if are_blurred.sum() <= _BLURRED_SHARE * len(crops):
@@ -105,7 +111,7 @@ def _crop(
     width, height = (max(round(length), 2 * band + _LEAST_INSIDE) for length in size.tolist())
     grey = np.array(rectify(picture, corners, (width, height), margin))
     paper = close(grey, reach, reach)
-    ink = (paper - grey) * (np.float32(255) / np.maximum(paper, paper.max() // 3 + 1))
+    ink = (paper - grey) * (np.float32(255) / np.maximum(paper, paper.max() // _DEEPEST_SHADOW + 1))
     inside = np.s_[margin + band : -margin - band, margin + band : -margin - band]
     is_bare = ink[inside] <= max(_DARKEST_GRAIN, ink[inside].min())  # a bold digit may fill its box
     levels = np.sort(ink[inside][is_bare])
@@ -115,10 +121,14 @@ def _crop(
     for place in margin, margin + width:
         _erase_rule(ink.T, place, band, slice(margin + int((1 - side_share) * height), -margin))
     soft = smooth(pixels := to_pixels(ink))
-    levels, bare = np.sort(soft[inside], axis=None), np.sort(soft[inside][is_bare])
-    return _Crop(
-        pixels, soft, side, float(levels[-side // 3]), float(bare[len(bare) * _GRAIN_RANK // 100])
-    )
+    bare = np.sort(soft[inside][is_bare])
+    grain = float(bare[len(bare) * _GRAIN_RANK // 100])
+    return _Crop(pixels, soft, side, float(_darkest(soft[inside], side)), grain)
+
+
+def _darkest(ink: Array, side: int) -> Array:
+    """Return the level that a short stroke reaches, and a speck does not."""
+    return np.asarray(np.sort(ink, axis=None)[-side // _DARKEST_PIXELS])
 
 
 def _erase_rule(ink: Floats, place: int, reach: int, ruled: slice) -> None:
@@ -129,14 +139,16 @@ def _erase_rule(ink: Floats, place: int, reach: int, ruled: slice) -> None:
     profile[1:-1] = np.maximum(profile[1:-1], _RULE_FLANK * np.maximum(profile[:-2], profile[2:]))
     # A digit may lie along most of a box's side, but a rule has all of it, give or take a gap.
     unbroken = np.sort(close(dilate(to_pixels(band), 1, 0), 0, reach)[:, ruled], axis=1)
-    profile = np.minimum(profile, _RULE_SLACK * unbroken[:, unbroken.shape[1] // 6])
+    profile = np.minimum(profile, _RULE_SLACK * unbroken[:, unbroken.shape[1] // _RULE_GAPS])
     rest = (band - _OVER_ERASING * profile[:, None]).clip(0)
-    thickness = int((profile > profile.max() / 3).sum())
+    thickness = int((profile > profile.max() / _RULE_EDGE).sum())
     bridged = close(dilate(rest.astype(np.uint8), 0, 1), thickness // 2 + 1, 0)
     band[:] = np.minimum(band, bridged)
 
 
-def _own_ink(crop: _Crop, corners: Floats, floor: float, blur: float, is_faint: bool) -> Ink | None:
+def _own_ink(
+    crop: _Crop, corners: Floats, floor: float, edge: float, is_faint: bool
+) -> CellInk | None:
     """Keep the pieces that lie mostly in the cell, and its own part of those that two share."""
     margin, band = round(_MARGIN * crop.side), round(_RULE_REACH * crop.side)
     numbers, table = label(crop.soft > max(_STROKE * crop.depth, floor), crop.soft, 1)
@@ -161,10 +173,10 @@ def _own_ink(crop: _Crop, corners: Floats, floor: float, blur: float, is_faint: 
     if np.maximum(bottom - top, right - left).max(initial=0) < _LEAST_HEIGHT * crop.side:
         return None
     pieces = np.column_stack([left + 0.5, top + 0.5, right - 0.5, bottom - 0.5])
-    strokes = deconvolve(crop.ink, crop.depth, blur) if blur else crop.ink / crop.depth
+    strokes = deconvolve(crop.ink, crop.depth, edge) if edge else crop.ink / crop.depth
     strokes *= grow(mask, 2, 2)
-    ink = to_pixels(strokes * (_PEN / np.sort(strokes, axis=None)[-crop.side // 3].clip(1)))
-    return Ink(ink, pieces, corners, margin, is_faint)
+    ink = to_pixels(strokes * (_PEN / _darkest(strokes, crop.side).clip(1)))
+    return CellInk(ink, pieces, corners, margin, is_faint)
 
 
 def _are_points(crop: _Crop, numbers: Array, table: Array) -> Bools:

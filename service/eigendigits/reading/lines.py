@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from PIL import Image
 
-from eigendigits.arrays import Floats, Pixels
+from eigendigits.arrays import Array, Floats
 from eigendigits.intake.morphology import black_hat
-from eigendigits.numerics.kernels import kernel
 
 STRIP_HEIGHT = 32
 DIGIT_HEIGHT = 19
@@ -81,8 +81,10 @@ def cut_strip(picture: Image.Image, line: Line) -> Strip:
     column_width = (right - left) / width
     centres = np.interp(left + (np.arange(width) + 0.5) * column_width, line.x, line.y)
     ink = black_hat(~grey if line.light else grey, _PEN_REACH)
-    straight = np.zeros((STRIP_HEIGHT, width), np.float32)
-    _straighten(ink, (centres - top) * (height / (bottom - top)), straight)
+    # Each column is shifted, so that its centre is in the middle.
+    rows, columns = np.indices((STRIP_HEIGHT, width), np.float32)
+    rows += (centres - top) * (height / (bottom - top)) - STRIP_HEIGHT / 2
+    straight = cv2.remap(ink.astype(np.float32), columns, rows, cv2.INTER_LINEAR)
     return Strip(_normalised(straight)[..., None], line, left, column_width)
 
 
@@ -91,20 +93,7 @@ def _within(start: float, stop: float, length: int) -> tuple[float, float]:
     return start, min(max(float(stop), start + 1), length)
 
 
-@kernel
-def _straighten(ink: Pixels, centres: Floats, strip: Floats) -> None:
-    """Add each column to a strip, shifted so that its centre is in the middle."""
-    for x in range(len(centres)):
-        top = centres[x] - STRIP_HEIGHT / 2
-        first = int(np.floor(top))
-        for y in range(max(first, 0), min(first + STRIP_HEIGHT + 1, len(ink))):
-            if y - first < STRIP_HEIGHT:
-                strip[y - first, x] += (1 - (top - first)) * ink[y, x]
-            if y > first:
-                strip[y - first - 1, x] += (top - first) * ink[y, x]
-
-
-def _normalised(ink: Floats) -> Floats:
+def _normalised(ink: Array) -> Floats:
     """Take the band of the digits as a sample: most of it is paper, and a few percent is pen."""
     edge = (STRIP_HEIGHT - DIGIT_HEIGHT) // 2
     levels = np.sort(ink[edge:-edge], axis=None)

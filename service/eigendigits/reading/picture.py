@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from eigendigits.arrays import Floats, Pixels
-from eigendigits.data_urls import data_url
+from eigendigits.encoding import data_url
 from eigendigits.errors import LimitError
 from eigendigits.intake.files import decode_image, opaque
 from eigendigits.intake.pages import Page
@@ -76,9 +76,7 @@ class Grey(NamedTuple):
         """Return a small JPEG, as a data URL. It has the shape of `size`, so boxes fit on it."""
         zoom = min(PREVIEW_SIDE / max(self.size), 1)
         width, height = (max(round(side * zoom), 1) for side in self.size)
-        return data_url(
-            self.image.resize((width, height), reducing_gap=2), "JPEG", quality=_QUALITY
-        )
+        return data_url(self.image.resize((width, height), reducing_gap=2), quality=_QUALITY)
 
 
 def load_grey(picture: Picture, max_pixels: int = MAX_PIXELS) -> Grey:

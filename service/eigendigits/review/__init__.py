@@ -10,7 +10,7 @@ from string import Template
 from PIL import Image
 
 from eigendigits.arrays import Pixels
-from eigendigits.data_urls import data_url
+from eigendigits.encoding import data_url
 from eigendigits.intake.files import as_image
 from eigendigits.outputs import write_output
 
@@ -42,7 +42,7 @@ def crop(picture: Pixels | Image.Image, box: Sequence[float] | None = None) -> s
     far = min(image.width, right + margin), min(image.height, bottom + margin)
     part = image.crop((*near, *far)).convert("RGB")
     part.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
-    return data_url(part, "JPEG", quality=80)
+    return data_url(part, quality=80)
 
 
 def write_review(

@@ -13,11 +13,11 @@ from msgspec import Struct
 
 from eigendigits.datasets.labels import label_name
 from eigendigits.datasets.spreadsheet import read_rows, write_rows
+from eigendigits.encoding import to_file
 from eigendigits.errors import BadValueError, DatasetError, EigenDigitsError, OutputError
 from eigendigits.intake.files import open_image
 from eigendigits.intake.preprocess import load_pixels
 from eigendigits.model.artifact import AnyModel
-from eigendigits.model.png import to_png
 from eigendigits.model.reader import Reader
 from eigendigits.outputs import write_output
 from eigendigits.reading.picture import load_grey
@@ -67,7 +67,7 @@ class Correct(Task[Correction], frozen=True):
     def run(self, job: Job[Correction]) -> Correction:
         pictures, max_pixels = job.inputs.pictures, job.limits.max_image_pixels
         picture = pictures.items[0]
-        content = to_png(picture) if isinstance(picture, np.ndarray) else picture
+        content = to_file(picture) if isinstance(picture, np.ndarray) else picture
         assert isinstance(content, bytes)
         try:
             pixels = load_pixels(content, max_pixels)

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from eigendigits.errors import BadValueError, DigestError, EigenDigitsError
 from eigendigits.identity import Identity
 from eigendigits.model.reader import Reader
-from eigendigits.model.registry import Registry, expect, parse_reference
+from eigendigits.model.registry import READER, Registry, bundled_reader, expect, parse_reference
 from eigendigits.numerics.threads import thread_count
 from eigendigits.serving.admission import MemoryBudget, Reservation
 from eigendigits.serving.batcher import Batcher
@@ -76,15 +76,15 @@ class Engine:
         self._warming = ThreadPoolExecutor()  # apart from the loop's, which `/metrics` needs
         self._id_prefix, self._serial = secrets.token_hex(6), itertools.count(1)
         default = self.models.load(*self.default)
-        self._reader = settings.reader or (isinstance(default.model, Reader) and settings.model)
-        reader = self.models.load(*parse_reference(self.default_reader))
+        registry = self.models.registry
+        self.default_reader = settings.reader or registry.default_reader(settings.model)
+        # A stored digit model may be called as the bundled reader is. Reading still finds that.
+        self._hidden = {READER: LoadedModel(bundled_reader())} if registry.hides_reader() else {}
+        name, version = parse_reference(self.default_reader)
+        reader = self._hidden.get(name) or self.models.load(name, version)
         expect(Reader, reader.model)
         default.warm()
         reader.warm()
-
-    @property
-    def default_reader(self) -> str:
-        return self._reader or self.models.bundled_reader
 
     async def check_ready(self) -> None:
         """Raise an error if the default model or reader has gone from the registry."""
@@ -104,7 +104,8 @@ class Engine:
         name, version = parse_reference(str(reference)) if named or reference else self.default
         if task.version and named and version not in (None, task.version):
             raise BadValueError("model and version name different versions; give only one")
-        loaded = await self.models.get(name, task.version or version)
+        hidden = self._hidden.get(name) if task.kind is Reader else None
+        loaded = hidden or await self.models.get(name, task.version or version)
         identity = context.model = loaded.model.identity
         if task.kind:
             expect(task.kind, loaded.model)

@@ -7,7 +7,7 @@ from functools import cache, partial
 from threading import Lock
 
 from eigendigits.errors import ArtifactError
-from eigendigits.model.registry import READER, Registry
+from eigendigits.model.registry import Registry
 from eigendigits.serving.loaded_model import LoadedModel
 from eigendigits.serving.logs import log, printable
 from eigendigits.serving.metrics import Metrics
@@ -23,7 +23,6 @@ class ModelCache:
 
     def __init__(self, registry: Registry, max_pinned: int, metrics: Metrics) -> None:
         self.registry = registry
-        self.bundled_reader = registry.bundled_reader()
         self._current: dict[str, LoadedModel] = {}
         self._pinned: OrderedDict[tuple[str, int], LoadedModel] = OrderedDict()
         self._max_pinned, self._metrics = max_pinned, metrics
@@ -84,9 +83,6 @@ class ModelCache:
 
     def refresh(self) -> None:
         """Follow promotions, rollbacks, new names and removals. A bad version changes nothing."""
-        if (reader := self.registry.bundled_reader()) != self.bundled_reader:
-            self.bundled_reader = reader  # version 1 of its old name is now another model
-            self._current = {name: held for name, held in self._current.items() if name != READER}
         names = self.registry.names()
         for name in names:
             self._attempt(name, "load", partial(self.load, name, None))

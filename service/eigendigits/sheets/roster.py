@@ -1,7 +1,6 @@
 """Candidates from a file: a plain list, or a roster whose other columns say whose each one is."""
 
 import re
-import warnings
 from collections.abc import Sequence
 from decimal import Decimal
 from itertools import islice, zip_longest
@@ -10,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 from eigendigits.datasets.labels import MISSING
 from eigendigits.datasets.spreadsheet import OPENING_LINES, read_rows, unescaped
-from eigendigits.errors import DatasetError, EigenDigitsWarning, LimitError
+from eigendigits.errors import DatasetError, LimitError, warn
 from eigendigits.reading.fields import Field
 from eigendigits.reading.recognise.format import MAX_CANDIDATES, as_read
 
@@ -56,7 +55,7 @@ def read_roster(path: Path, column: str | None, field: Field) -> Roster:
     padded: dict[str, Member] = {}
     for line, cells in rows[start:]:
         if line < rows[first][0] or MISSING.fullmatch(cells[key]):
-            warnings.warn(f"{path}, line {line} has no number", EigenDigitsWarning, 2)
+            warn(f"{path}, line {line} has no number")
         elif cells != header:
             member = Member(line, [cells[n] for n in others])
             place = f"{path}, line {line}"

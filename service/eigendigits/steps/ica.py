@@ -1,6 +1,5 @@
 """Independent components: the turn of the whitened eigenspace that looks least Gaussian."""
 
-import warnings
 from typing import Self
 
 import numpy as np
@@ -8,7 +7,7 @@ from numpy.random import Generator
 from pydantic import Field
 
 from eigendigits.arrays import Array, Floats, Ints
-from eigendigits.errors import EigenDigitsWarning
+from eigendigits.errors import warn
 from eigendigits.numerics.eigen import fix_signs
 from eigendigits.numerics.threads import map_rows, map_threads, spans
 from eigendigits.steps.pca import Pca
@@ -44,11 +43,9 @@ class Ica(Projection):
             # On few images, full steps can circle for ever.
             step = max(0.2, 1 - turn / 250)
             unmixing = _nearest_orthogonal(unmixing + step * (target * np.sign(cosines) - unmixing))
-        warnings.warn(
+        warn(
             f"ica did not converge in {self.iterations} iterations (the last one turned a "
-            f"component to cosine {least:.4f}); allow more iterations or fewer components",
-            EigenDigitsWarning,
-            stacklevel=2,
+            f"component to cosine {least:.4f}); allow more iterations or fewer components"
         )
         return unmixing
 

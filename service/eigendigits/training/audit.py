@@ -1,6 +1,5 @@
 """Finds a dataset's likely wrong labels and its duplicates."""
 
-import warnings
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +11,7 @@ from numpy.random import Generator
 from eigendigits.arrays import Floats, Ints, Pixels
 from eigendigits.datasets import Dataset, Split, read_splits
 from eigendigits.datasets.spreadsheet import write_rows
-from eigendigits.errors import EigenDigitsWarning
+from eigendigits.errors import warn
 from eigendigits.model.calibration import FEWEST_HELD_OUT, Evidence
 from eigendigits.model.pipeline import transform, weigh
 from eigendigits.model.recipe import Recipe, RecipeSource, read_recipe
@@ -142,7 +141,7 @@ def audit(
     ]:
         caveats.append(f"nothing can judge the labels of these, so check them: {listed(unjudged)}")
     for caveat in caveats:
-        warnings.warn(caveat, EigenDigitsWarning, stacklevel=2)
+        warn(caveat)
     return Audit(
         datasets, examples.images, suspects, _groups(items, firsts, examples.images), caveats
     )

@@ -1,10 +1,10 @@
 """Distorted copies of model-ready images: what another hand, pen or camera might have made."""
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 
 from eigendigits.arrays import Floats, Pixels
-from eigendigits.numerics.kernels import kernel
 
 _TURN, _STRETCH, _BEND = 0.12, 0.12, 0.04  # deviations: radians, log scale, share of the side
 _KNOTS = 4  # a side, of the grid whose points are moved to bend an image
@@ -14,13 +14,14 @@ _SHARP, _BLUR = (0.01, 0.025), (0.025, 0.055)  # Gaussian widths, as shares of t
 
 def distort(images: Pixels, rng: Generator, strength: float = 1.0) -> Pixels:
     """Turn, stretch and bend each image, blur it, and redraw it with a finer or broader pen."""
-    count, height, width = images.shape
-    warped = np.empty(images.shape, np.float32)
-    _sample(np.pad(images, ((0, 0), (1, 2), (1, 2))), _places(images, rng, strength), warped)
-
+    count, places = len(images), _places(images, rng, strength)
     blurred = rng.random(count) < _BLURRED * strength
     widths = np.where(blurred, rng.uniform(*_BLUR, count), rng.uniform(*_SHARP, count))
-    levels = _gaussians(height, widths) @ warped @ _gaussians(width, widths)
+    levels = images.astype(np.float32)
+    for image, (rows, columns), share in zip(levels, places, widths.tolist(), strict=True):
+        down, across = (share * side for side in image.shape)
+        warped = cv2.remap(image, columns, rows, cv2.INTER_LINEAR)
+        cv2.GaussianBlur(warped, (0, 0), across, image, down, cv2.BORDER_CONSTANT)
     levels /= levels.max(axis=(1, 2), keepdims=True).clip(1e-6)
     # On a stroke's soft flank, where black ends and white begins decides its width.
     black = rng.uniform(0, 0.35 * strength, (count, 1, 1)).astype(np.float32)
@@ -48,31 +49,3 @@ def _through_knots(length: int) -> Floats:
     """Return the weights, (length, knots), of the polynomial through values at even knots."""
     at_pixels, at_knots = (np.vander(np.linspace(-1, 1, n), _KNOTS) for n in (length, _KNOTS))
     return np.asarray(at_pixels @ np.linalg.inv(at_knots), np.float32)
-
-
-def _gaussians(length: int, widths: Floats) -> Floats:
-    """Return a matrix for each width, which blurs a line of pixels."""
-    places = np.arange(length)
-    spread = places / (widths[:, None] * length)
-    # Cut far out in the tails, where the weights would be slow subnormal numbers.
-    weights = np.where(spread < 4, np.exp(-(spread**2) / 2), 0).astype(np.float32)
-    matrices: Floats = weights.take(np.abs(places[:, None] - places), axis=1)
-    return matrices
-
-
-@kernel
-def _sample(framed: Pixels, places: Floats, warped: Floats) -> None:
-    """Read each image at these places, bilinearly. Its frame of zeros is 1 before and 2 after."""
-    count, height, width = warped.shape
-    zero, one, step = np.float32(0), np.float32(1), np.uint32(1)
-    for n in range(count):
-        for y in range(height):
-            for x in range(width):
-                row = min(max(places[n, 0, y, x] + one, zero), np.float32(height + 1))
-                column = min(max(places[n, 1, y, x] + one, zero), np.float32(width + 1))
-                top, left = np.uint32(row), np.uint32(column)
-                down, across = row - np.float32(top), column - np.float32(left)
-                upper = framed[n, top, left] * (one - across) + framed[n, top, left + step] * across
-                lower = framed[n, top + step, left] * (one - across)
-                lower += framed[n, top + step, left + step] * across
-                warped[n, y, x] = upper + (lower - upper) * down

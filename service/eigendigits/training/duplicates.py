@@ -1,12 +1,12 @@
 """Finds pictures that are copies of each other, even when they were saved anew."""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from eigendigits.arrays import Floats, Ints, Pixels, as_rows
+from eigendigits.intake.morphology import blur
 from eigendigits.numerics.eigen import covariance_matrix, symmetric
 from eigendigits.numerics.products import squared_norms, unit_rows
 from eigendigits.numerics.threads import map_rows
@@ -31,7 +31,7 @@ def originals(images: Pixels) -> Ints:
 def _appearance(images: Pixels) -> Floats:
     """Return small blurred images as unit rows, the same whatever their brightness and contrast."""
     step = -(-max(images.shape[1:]) // _LONGEST_SIDE)
-    rows = as_rows(gaussian_filter(images, step, output=np.float32, axes=(1, 2))[:, ::step, ::step])
+    rows = as_rows(np.array([blur(image, step)[::step, ::step] for image in images.astype("f")]))
     return unit_rows(rows - rows.mean(axis=1, keepdims=True))
 
 

@@ -1,7 +1,6 @@
 """Measures a model on labelled data."""
 
 import time
-import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias, overload
@@ -11,7 +10,7 @@ import numpy as np
 from eigendigits.arrays import Ints
 from eigendigits.datasets import Dataset, Split
 from eigendigits.datasets.labels import natural_order
-from eigendigits.errors import BadValueError, EigenDigitsWarning
+from eigendigits.errors import BadValueError, warn
 from eigendigits.intake.preprocess import Prepared
 from eigendigits.model.answers import Answers
 from eigendigits.model.fitted import Model
@@ -146,7 +145,7 @@ def evaluate(
         evaluation = replace(evaluation, against=_measure(rival, dataset, batch))
 
     for caveat in evaluation.caveats:
-        warnings.warn(caveat, EigenDigitsWarning, stacklevel=2)
+        warn(caveat)
     return evaluation
 
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -13,7 +12,12 @@ from eigendigits.arrays import Array, Bools, Ints, Pixels, Size, objects_as_list
 from eigendigits.datasets import Dataset, Split, read_dataset
 from eigendigits.datasets.dataset import from_arrays
 from eigendigits.datasets.labels import label_names, natural_order
-from eigendigits.errors import BadValueError, DatasetError, EigenDigitsError, EigenDigitsWarning
+from eigendigits.errors import (
+    BadValueError,
+    DatasetError,
+    EigenDigitsError,
+    warn,
+)
 from eigendigits.intake.ink import Finding
 from eigendigits.intake.pictures import Pictures, one_picture
 from eigendigits.intake.preprocess import ImageSettings, Prepared, load_pixels
@@ -97,7 +101,7 @@ def sized(settings: ImageSettings, dataset: Dataset) -> ImageSettings:
 def prepare(settings: ImageSettings, dataset: Dataset) -> Prepared:
     """Return model-ready images. Those that cannot be read are blank, and among the `failures`."""
     if dataset.ignored:
-        _warn(f"skipped {dataset.skipped} hidden or stray files: {listed(dataset.ignored)}")
+        warn(f"skipped {dataset.skipped} hidden or stray files: {listed(dataset.ignored)}")
     names = None if isinstance(dataset.pictures, np.ndarray) else dataset.sources()
     return settings.prepare(Pictures(dataset.pictures, names=names), errors="inline")
 
@@ -125,7 +129,7 @@ def report_unreadable(failures: Sequence[EigenDigitsError], total: int, skip: bo
     if failures and not skip:
         raise _unreadable(failures, "--skip-unreadable (skip_unreadable=True) goes on without them")
     for error in failures:
-        _warn(f"skipped: {error}")
+        warn(f"skipped: {error}")
 
 
 def _unreadable(failures: Sequence[EigenDigitsError], ending: str) -> EigenDigitsError:
@@ -184,7 +188,7 @@ def _without_blanks(dataset: Dataset, batch: Prepared) -> tuple[Array, ...]:
                 f'no writing was found in {dataset.origin}; for other pictures use intake = "plain"'
             )
         sources = np.array(dataset.sources())[blank].tolist()
-        _warn(f"left out {blank.sum()} blank pictures: {listed(sources)}")
+        warn(f"left out {blank.sum()} blank pictures: {listed(sources)}")
         dataset = replace(dataset, pictures=images).take(np.flatnonzero(~blank))
         images, findings, writers = images[~blank], findings[~blank], writers[~blank]
     return (
@@ -204,7 +208,3 @@ def fingerprint(images: Pixels, names: Sequence[str], earlier: str = "") -> str:
 
 def image_hashes(images: Pixels) -> list[str]:
     return [hashlib.sha256(image.tobytes()).hexdigest()[:12] for image in images]
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, EigenDigitsWarning, stacklevel=3)

@@ -7,11 +7,11 @@ from numpy.random import Generator
 from PIL import Image
 
 from eigendigits.arrays import Floats, Pixels, Size
-from eigendigits.intake.focus import smoothed
 from eigendigits.intake.framing import BOX
 from eigendigits.intake.ink import Finding, read_ink
-from eigendigits.numerics.kernels import kernel
+from eigendigits.intake.morphology import blur
 from eigendigits.numerics.moments import centred
+from eigendigits.numerics.strokes import draw
 from eigendigits.training.templates import CURLED_PRINT, HANDWRITTEN, PRINTED, RARE
 
 _CONTRAST = 1.8  # the most by which a stem is broader than a level stroke
@@ -52,10 +52,9 @@ def photograph_print(size: Size, count: int, rng: Generator) -> tuple[Pixels, li
         tall = round(side * rng.uniform(1, _CONTRAST))
         drawn = _fit(segments * (1, tall / side), rng.uniform(0.11, 0.24, 1), (tall, side))
         ink = np.asarray(Image.fromarray(_render(*drawn, tall, side)[0]).resize((side, side)))
-        ink = smoothed(
-            np.pad(ink, int(rng.integers(2, side // 3))), BOX * side * rng.uniform(*_OUT_OF_FOCUS)
-        )
-        grain = smoothed(rng.normal(0, 3, ink.shape), 0.8)
+        ink = np.pad(ink.astype(np.float32), int(rng.integers(2, side // 3)))
+        ink = blur(ink, BOX * side * rng.uniform(*_OUT_OF_FOCUS))
+        grain = blur(rng.normal(0, 3, ink.shape), 0.8)
         paper = 180 - ink * (rng.uniform(35, 110) / ink.max()) + grain
         image, finding = read_ink(paper.astype(np.uint8), size)
         if finding == Finding.WRITING:
@@ -104,21 +103,7 @@ def _fit(segments: Floats, pens: Floats, size: Size) -> tuple[Floats, Floats]:
     return np.ascontiguousarray((segments - (low + high) / 2) * scale + sides / 2), radii
 
 
-@kernel
 def _render(segments: Floats, radii: Floats, height: int, width: int) -> Pixels:
-    """Ink each pixel by its distance from the nearest segment."""
-    images = np.zeros((len(segments), height, width), np.uint8)
-    for n in range(len(segments)):
-        canvas, reach = images[n], radii[n] + 0.5
-        for ends in segments[n]:
-            x0, y0, x1, y1 = ends[0, 0], ends[0, 1], ends[1, 0], ends[1, 1]
-            dx, dy = x1 - x0, y1 - y0
-            inverse = 1 / (dx * dx + dy * dy + 1e-12)
-            left, right = int(min(x0, x1) - reach) + 1, int(max(x0, x1) + reach) + 1
-            top, bottom = int(min(y0, y1) - reach) + 1, int(max(y0, y1) + reach) + 1
-            for y in range(max(top, 0), min(bottom, height)):
-                for x in range(max(left, 0), min(right, width)):
-                    t = min(max(((x - x0) * dx + (y - y0) * dy) * inverse, 0.0), 1.0)
-                    cover = reach - np.sqrt((x - x0 - t * dx) ** 2 + (y - y0 - t * dy) ** 2)
-                    canvas[y, x] = max(canvas[y, x], int(255 * min(cover, 1.0)))
-    return images
+    strokes = np.ones((*segments.shape[:2], 6))
+    strokes[..., :4], strokes[..., 4] = segments.reshape(len(radii), -1, 4) + 0.5, radii[:, None]
+    return (255 * np.array([draw(each, height, width) for each in strokes])).astype(np.uint8)

@@ -1,13 +1,12 @@
 """Adds a few labelled pictures to a model, with no refit."""
 
-import warnings
 from collections.abc import Callable
 from typing import Any, overload
 
 import numpy as np
 
 from eigendigits.datasets import Dataset, Split
-from eigendigits.errors import EigenDigitsWarning, LimitError
+from eigendigits.errors import LimitError, warn
 from eigendigits.model import pipeline
 from eigendigits.model.artifact import assemble
 from eigendigits.model.calibration import OK
@@ -149,20 +148,16 @@ def _warn_of_conflicts(parent: Model, examples: Examples, datasets: list[Dataset
         f"read as {answers.label[n]})"
         for n in conflicts
     ]
-    warnings.warn(
+    warn(
         f"{parent.identity} confidently reads {len(found):,} of {len(examples.labels):,} pictures "
-        f"as another label; check them: {listed(found)}",
-        EigenDigitsWarning,
-        stacklevel=4,
+        f"as another label; check them: {listed(found)}"
     )
 
 
 def _warn_of_newer(registry: Registry, name: str, version: int) -> None:
     newest = max(registry.versions(name), default=version)
     if newest > max(version, registry.current(name) if newest > version else 0):
-        warnings.warn(
+        warn(
             f"{name}@{newest} is waiting for promotion, and what it has learned will not be in "
-            f"this version; to build on it, use --model {name}@{newest}",
-            EigenDigitsWarning,
-            stacklevel=3,
+            f"this version; to build on it, use --model {name}@{newest}"
         )

@@ -15,7 +15,7 @@ from eigendigits.model.reader import Reader
 from eigendigits.model.reader_recipe import ReaderRecipe, read_any_recipe
 from eigendigits.model.recipe import Recipe, RecipeSource
 from eigendigits.model.record import Record, TrainingData
-from eigendigits.model.registry import BUNDLED, Folder, Kind, Registry, check_name
+from eigendigits.model.registry import BUNDLED, READER, Folder, Kind, Registry, check_name
 from eigendigits.numerics.search import SearchIndex
 from eigendigits.numerics.threads import one_blas_thread
 from eigendigits.progress import stage
@@ -64,7 +64,7 @@ def train(  # type: ignore[misc]
     """
     plan, registry = read_any_recipe(recipe), Registry(models)
     kind = Reader if isinstance(plan, ReaderRecipe) else Model
-    usual_name = registry.bundled_reader() if kind is Reader else BUNDLED[0]
+    usual_name = READER if kind is Reader else BUNDLED[0]
     target = check_name(usual_name if name is None else name)
     if seed < 0:
         raise BadValueError(f"seed is {seed}; expected a whole number from 0")

@@ -1,12 +1,10 @@
 """Judges a recipe on images that are held out of its training, and calibrates it on them."""
 
-import warnings
-
 import numpy as np
 from numpy.random import Generator
 
 from eigendigits.arrays import Array, Ints
-from eigendigits.errors import EigenDigitsWarning
+from eigendigits.errors import warn
 from eigendigits.model.calibration import FEWEST_HELD_OUT, OK, Calibration, Evidence
 from eigendigits.model.pipeline import weigh
 from eigendigits.model.recipe import Recipe
@@ -45,11 +43,9 @@ def validate(
     evidence, rows = Evidence(*map(np.concatenate, parts)), np.concatenate([sample[:0], *folds])
     trust = trust.fit(evidence, labels[rows], pool.examples.odd_classes(), writers[rows] >= 0)
     if len(rows) < FEWEST_HELD_OUT:
-        warnings.warn(
+        warn(
             f"only {len(rows)} images could be held out, too few to calibrate on, so no answer "
-            f"will be `ok`; train on {FEWEST_HELD_OUT} or more, or `teach` a larger model",
-            EigenDigitsWarning,
-            stacklevel=4,
+            f"will be `ok`; train on {FEWEST_HELD_OUT} or more, or `teach` a larger model"
         )
     if not len(rows):
         return trust, Validation(method="none: one image a class", held_out=0)

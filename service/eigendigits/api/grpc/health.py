@@ -19,7 +19,7 @@ HEALTH = health_pb2.DESCRIPTOR.services_by_name["Health"]
 _SERVICES = "", SERVICE
 
 
-class Health(HealthServicer):  # type: ignore[misc]
+class HealthService(HealthServicer):  # type: ignore[misc]
     """Unlike the library's ready-made servicer, it ends a watch when a drain begins."""
 
     def __init__(self, engine: Engine, draining: asyncio.Event) -> None:

@@ -12,7 +12,7 @@ import grpc
 from google.protobuf.message_factory import GetMessageClass
 from grpc import StatusCode
 
-from eigendigits.api.grpc.health import HEALTH, Health
+from eigendigits.api.grpc.health import HEALTH, HealthService
 from eigendigits.api.grpc.inbox import Inbox, server_options
 from eigendigits.api.grpc.messages import SERVICE, parse
 from eigendigits.api.grpc.methods import METHODS, PROBES, Call
@@ -51,7 +51,7 @@ async def serving_grpc(engine: Engine, address: str) -> AsyncIterator[None]:
             # acknowledging the reply would get a reset, and lose it.
             await asyncio.sleep(_LINGER_SECONDS)
 
-    check = partial(_check, Health(engine, stopping), checks)
+    check = partial(_check, HealthService(engine, stopping), checks)
     _add(server, SERVICE, {name: partial(handle, name) for name in METHODS})
     _add(
         server, HEALTH.full_name, {method.name: partial(check, method) for method in HEALTH.methods}
@@ -114,7 +114,7 @@ async def _answer(engine: Engine, inbox: Inbox, name: str, call: Any) -> bytes |
         engine.finish(context, status)
 
 
-async def _check(health: Health, inbox: Inbox, method: Any, _: object, call: Any) -> None:
+async def _check(health: HealthService, inbox: Inbox, method: Any, _: object, call: Any) -> None:
     """Answer a call of the health service."""
     try:
         with inbox.admit():

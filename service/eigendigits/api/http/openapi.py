@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 from eigendigits.api.http.errors import Failure, Problem
 from eigendigits.api.http.routing import Route
 from eigendigits.api.oip import messages
-from eigendigits.model.png import to_data_url
+from eigendigits.encoding import data_url
 from eigendigits.options import declared
 from eigendigits.reading.results import Reading
 from eigendigits.serving.corrections import Correct
@@ -137,12 +137,12 @@ class _Document:
 
 
 def _image_bodies(task: type[Task[Any]]) -> Schema:
-    picture = to_data_url(_seven())
+    picture = data_url(_seven())
     shapes = [_object(image=_IMAGE), _object(images=_list(_IMAGE))]
     examples: Schema = {
         "one picture": {"value": {"image": picture}},
         "rows of pixels": {"value": {"image": _seven().tolist()}},
-        "a batch": {"value": {"images": [picture, to_data_url(255 - _seven())]}},
+        "a batch": {"value": {"images": [picture, data_url(255 - _seven())]}},
     }
     if task is Correct:
         del examples["a batch"]
@@ -156,8 +156,8 @@ def _image_bodies(task: type[Task[Any]]) -> Schema:
         for shape in shapes:
             shape["properties"] = shape["properties"] | {"candidates": _list({"type": "string"})}
         form["candidates"] = {"type": "string", "description": "One a line.", "examples": [""]}
-        number = {"image": to_data_url(_printed("-12.5"))}
-        listed = {"image": to_data_url(_printed("40217")), "candidates": ["40217", "40291"]}
+        number = {"image": data_url(_printed("-12.5"))}
+        listed = {"image": data_url(_printed("40217")), "candidates": ["40217", "40291"]}
         examples = {"a number": {"value": number}, "one of a list": {"value": listed}}
     content = {
         "application/json": {"schema": {"oneOf": shapes}, "examples": examples},

@@ -23,6 +23,7 @@ from eigendigits.reading.picture import has_light_ink
 _SIDES = 1600, 700  # pixels: for a page, and for a close-up or a blurred photo
 _ENLARGED_UNDER = 480  # pixels
 _MOST_RULES, _MOST_ROUGH, _MOST_ROWS = 150, 24, 4
+_SHORTEST_COMB = 3  # boxes
 _SMOOTH = 0.12  # the roughness of a printed rule is under 0.05, and that of text over 0.15
 # In pixels:
 _LEAST_WIDTH, _SHORTEST_TICK = 14, 6
@@ -33,7 +34,7 @@ _RULE_MIDDLE = 1.5  # from where a rule begins to show
 _SHORT_GAP = 16  # a label stands further from its boxes
 _WIDTH_PER_STEP = 60  # wider boxes are searched upwards in longer steps
 # In box widths:
-_WIDEST_GAP = 1.2  # between two boxes of one row
+_APART, _WIDEST_GAP = 1 / 3, 1.2  # between two boxes of one row
 _LOWEST, _TALLEST = 0.45, 2.4
 _COMB_HEIGHT = 1.35  # the room that writing takes over a comb
 _INSIDES = np.linspace(0.2, 0.8, 9)  # the places along a box that are clear of its sides
@@ -44,7 +45,7 @@ _LETTERED = 0.35  # of a box's foot: where more has upright strokes, it is print
 _MOST = 0.6  # of a row's sides or tops, which must show for it to have them
 _SAME_ROW = 0.4  # of a row's boxes, which lie in another that is the same
 _SAME_HEIGHT = 0.2  # by which two tops of a row may differ
-_FAINT_SIDE, _FULL_SIDE = 0.25, 0.8  # of the rule's depth
+_FAINT_SIDE, _FULL_SIDE, _BLOT = 0.25, 0.8, 1 / 3  # of the rule's depth
 # In the score of a chain of boxes, to which a clear box adds 1:
 _HIDDEN_STRENGTH, _UNEVEN_COST, _GAP_COST, _SKIP_COST = 0.1, 0.4, 0.2, 0.01
 _UNEVEN_PIXELS, _UNEVEN_SHARE = 1.5, 0.1  # by which the widths of neighbours may differ
@@ -91,9 +92,8 @@ def locate(picture: Image.Image, field: Field, detector: Detector) -> Iterator[O
         nearest = min(counts, key=lambda other: abs(other - count), default=0)
         found = f"a row of {nearest} boxes, not {count}" if counts else f"no row of {count} boxes"
         raise NotFoundError(f"found {found}")
-    yield Offer(
-        [row if row.is_upright else row.turned(2) for row in (alone or fitting)[:_MOST_ROWS]]
-    )
+    likeliest = (alone or fitting)[:_MOST_ROWS]
+    yield Offer([row if row.is_upright else row.turned(2) for row in likeliest])
 
 
 def _search(picture: Image.Image, count: int) -> Iterator[list[_Row]]:
@@ -135,10 +135,8 @@ def _rows_on(trace: Trace, rules: Ruling, uprights: Ruling, fewest: int) -> Iter
     trace = trace.extended(trace.length)  # heavy writing may have ended it early
     x = np.arange(max(int(trace.x[0]), 0), min(int(trace.x[-1]), rules.grey.shape[1]), dtype=float)
     y = np.interp(x, trace.x, trace.y).clip(0, len(rules.grey) - 1)
-    blot = level + trace.depth / 3
-    above, on, below = (
-        sample(rules.grey, x, y + np.array([[-_CLEARANCE], [0], [_CLEARANCE]])) < blot
-    )
+    blot = level + _BLOT * trace.depth
+    above, on, below = sample(rules.grey, x, y + _CLEARANCE * np.array([[-1], [0], [1]])) < blot
     is_covered = on & (above | below)
     is_ruled = rules.is_inked(x, y, trace.depth) | is_covered
     ruled = np.append(0, is_ruled.cumsum())
@@ -175,10 +173,8 @@ def _even_spans(sides: Ints, strengths: Floats, ruled: Ints, is_blotted: Bools) 
         due = np.union1d(spans[:, 0] - width, spans[:, 1] + width).clip(0, len(is_blotted) - 1)
         hidden = due[is_blotted[due] & (abs(due[:, None] - sides).min(axis=1) > 2)]
         order = np.argsort(sides := np.append(sides, hidden))
-        sides, strengths = (
-            sides[order],
-            np.append(strengths, np.full(len(hidden), _HIDDEN_STRENGTH))[order],
-        )
+        strengths = np.append(strengths, np.full(len(hidden), _HIDDEN_STRENGTH))[order]
+        sides = sides[order]
         if not len(hidden) or len(chain := _best_chain(sides, strengths, ruled)) <= len(spans):
             break
         spans = sides[chain]
@@ -231,7 +227,7 @@ def _measured(base: _Base, spans: Floats) -> _Row | None:
     if stems.mean() > _LETTERED:
         return None
     # A label that is in line with the rule may pass for one more box.
-    is_apart = spans[1:, 0] - spans[:-1, 1] > width / 3
+    is_apart = spans[1:, 0] - spans[:-1, 1] > _APART * width
     for end, rest in (0, np.s_[1:]), (-1, np.s_[:-1]):
         if len(spans) > 2 and is_apart[end] and stems[end] > _LETTERED:
             return _measured(base, spans[rest])
@@ -255,7 +251,7 @@ def _measured(base: _Base, spans: Floats) -> _Row | None:
         side_share, clarity = 1.0, 1 + float(has_top.mean() * standing[below].mean())
     else:
         length = float(levels[np.append(standing[:-1] < _MOST, True).argmax()])
-        if len(spans) < 3 or not _SHORTEST_TICK < length < _TALLEST * width:
+        if len(spans) < _SHORTEST_COMB or not _SHORTEST_TICK < length < _TALLEST * width:
             return None
         height = max(_COMB_HEIGHT * width, length)
         heights, in_table, side_share = np.full(spans.shape, height), False, length / height

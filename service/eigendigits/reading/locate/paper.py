@@ -15,6 +15,7 @@ _PLAIN_DEPTH = 30  # grey levels, which no texture reaches
 _LONG = 0.2  # of the longest trace in its direction; shorter ones may be writing
 _PEN_LEAD = 1.5  # how much darker than the paper's lines a pen is, at least
 _OVERHANG = 15  # pixels
+_RUNNING_ON = 1 / 3  # of the faint lines, which go on past both sides if they are the paper's
 _LONGEST = 8  # traces each way, which give the usual depth
 
 
@@ -48,6 +49,6 @@ def _pen_threshold(traces: Traces) -> float | None:
             faint = [t for t in own if t.high_depth < threshold and top < t.y.mean() < bottom]
             before = sum(t.x[0] < start - _OVERHANG < start + _OVERHANG < t.x[-1] for t in faint)
             after = sum(t.x[0] < stop - _OVERHANG < stop + _OVERHANG < t.x[-1] for t in faint)
-            if min(before, after) > max(2, len(faint) / 3):
+            if min(before, after) > max(2, _RUNNING_ON * len(faint)):
                 return threshold
     return None

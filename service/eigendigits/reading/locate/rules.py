@@ -6,13 +6,13 @@ Everything here is about lines that run more across than down. For the others, t
 from functools import cached_property
 from typing import NamedTuple, Self
 
+import cv2
 import numpy as np
 from PIL import Image
 
 from eigendigits.arrays import Array, Bools, Floats, Ints, Pixels
-from eigendigits.intake.morphology import close
+from eigendigits.intake.morphology import close, smooth
 from eigendigits.numerics.kernels import inlined, kernel
-from eigendigits.reading.blur import smooth
 
 INKED = 0.3
 """The share of its usual depth from which a rule shows."""
@@ -101,8 +101,7 @@ class Ruling:
 def rulings(picture: Image.Image) -> tuple[Ruling, Ruling]:
     """Return the rules that run across a grey picture, and those of its transpose."""
     grey = smooth(np.asarray(picture))
-    transposed = Image.fromarray(grey).transpose(Image.Transpose.TRANSPOSE)
-    return Ruling(grey), Ruling(np.array(transposed))
+    return Ruling(grey), Ruling(np.asarray(cv2.transpose(grey)))
 
 
 def sample(image: Pixels, x: Array, y: Array) -> Pixels:

@@ -17,6 +17,7 @@ from eigendigits.reading.recognise.recognizer import TINY, Frames
 
 _BEAM, _LISTED_BEAM = 16, 64
 _SURELY_EMPTY = 0.85  # the chance of no digit from which a line gets no text
+_NO_CHANCE = 1e-30
 _ALIGNED = 0.01  # the chance from which a frame counts towards a character
 _SLASH, _SLASH_WEIGHT = SYMBOLS.index("/"), 0.1  # among digits alone, it is likelier a slanted 1
 _CLOSING_SLASH_WEIGHT = 0.5  # after the last digit, it is as likely to be one
@@ -100,7 +101,7 @@ def place(frames: Frames, format: Format, text: str) -> tuple[Floats, Floats]:
     # That a character is there at all, and that it is this one.
     own = shown * probabilities[:, symbols].T
     present = np.minimum((shown > _ALIGNED) @ characters, 1)
-    chances = present * own.sum(axis=1) / (shown @ characters + TINY**3)
+    chances = present * own.sum(axis=1) / (shown @ characters + _NO_CHANCE)
     return chances, boxes
 
 

@@ -9,7 +9,6 @@ from pydantic import Field
 from eigendigits.arrays import Floats
 from eigendigits.estimator import Estimator, Settings, learned
 from eigendigits.numerics.convolution import Window, convolve
-from eigendigits.numerics.kernels import kernel
 from eigendigits.numerics.simd import LANES
 
 Step: TypeAlias = Annotated[int, Field(ge=1, le=32)]
@@ -45,7 +44,9 @@ class Network(Estimator):
         """Return `LANES` outputs for each cell of an image (rows, columns, inputs)."""
         *hidden, last = self._filters
         for weights, window, residual in hidden:
-            image = _activate(convolve(image, weights, window), image, residual)
+            sums = convolve(image, weights, window)
+            np.maximum(sums, 0, out=sums)
+            image = np.add(sums, image, out=sums) if residual else sums
         return convolve(image, last.weights, last.window)
 
     def filters(self, weights: Floats) -> list[Filter]:
@@ -80,14 +81,3 @@ class Network(Estimator):
             shapes.append(((rows, layer.channels), window, residual))
             inputs = layer.channels
         return [*shapes, ((inputs + 1, LANES), (1, 1, 1, 1, 1, 1), False)]
-
-
-@kernel
-def _activate(sums: Floats, image: Floats, residual: bool) -> Floats:
-    """Return max(sums, 0), plus the layer's input if it is residual, in the place of `sums`."""
-    flat, skipped = sums.reshape(-1), image.reshape(-1)
-    for n in range(len(flat)):
-        flat[n] = max(flat[n], np.float32(0))
-    for n in range(len(flat) * residual):
-        flat[n] += skipped[n]
-    return sums

@@ -1,6 +1,5 @@
 """Spectral clustering of a dataset."""
 
-import warnings
 from dataclasses import replace
 from itertools import takewhile
 from typing import Any, NamedTuple
@@ -11,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 from eigendigits.arrays import Bools, Floats, Ints, Pixels
 from eigendigits.datasets import Dataset
-from eigendigits.errors import BadValueError, EigenDigitsWarning
+from eigendigits.errors import BadValueError, warn
 from eigendigits.model.recipe import Recipe
 from eigendigits.numerics.graphs import Graph
 from eigendigits.numerics.partition import partition, walk_shares
@@ -120,7 +119,7 @@ def find_clusters(
         Parts(parts.position[copy_of], parts.apart[copy_of]),
     )
     if warning := clusters.warning():
-        _warn(warning)
+        warn(warning)
     return clusters
 
 
@@ -149,7 +148,7 @@ def _distinct(images: Pixels) -> tuple[Ints, Ints]:
     first: dict[bytes, int] = {}
     rows = [first.setdefault(image.tobytes(), row) for row, image in enumerate(images)]
     if copies := len(images) - len(first):
-        _warn(f"{copies:,} images are duplicates of others, and go to the same clusters as those")
+        warn(f"{copies:,} images are duplicates of others, and go to the same clusters as those")
     return np.unique(rows, return_inverse=True)
 
 
@@ -193,15 +192,11 @@ def _main_components(graph: Graph, clusters: int) -> Ints:
     sizeable = largest[sizes[largest] > max(1, _SMALLEST_PIECE * len(pieces) / clusters)]
     kept = np.isin(pieces, sizeable if sizes[sizeable].sum() >= clusters else largest)
     if not kept.all():
-        _warn(
+        warn(
             f"the graph is disconnected: {np.sum(~kept):,} images, {np.sum(sizes == 1):,} of them "
             "isolated, lie outside its main pieces and go to the nearest cluster with "
             "typicality 0; more neighbors or a longer reach would join them"
         )
     elif count > 1:
-        _warn(f"the graph is disconnected, in {count} pieces; each has clusters of its own")
+        warn(f"the graph is disconnected, in {count} pieces; each has clusters of its own")
     return np.flatnonzero(kept)
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, EigenDigitsWarning, stacklevel=4)

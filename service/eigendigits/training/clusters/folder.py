@@ -1,7 +1,6 @@
 """The folder that `cluster --out` writes, a person completes, and `train --from-clusters` reads."""
 
 import hashlib
-import warnings
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from eigendigits.arrays import Size
 from eigendigits.datasets import Dataset, Split, read_dataset
-from eigendigits.errors import DatasetError, EigenDigitsWarning
+from eigendigits.errors import DatasetError, warn
 from eigendigits.outputs import check_folder, write_outputs
 from eigendigits.training.clusters import tables
 from eigendigits.training.clusters.find import Clusters, doubtful
@@ -108,12 +107,12 @@ def read_named(data: Path, folder: Path, split: Split | None, size: Size | None)
     named, unsure = np.isin(members, list(names)), doubtful(members, typicality)
     if dropped := ", ".join(map(str, np.unique(members[~named]))):
         message = f"left out the clusters that have no name in {folder / NAMES}: {dropped}"
-        warnings.warn(message, EigenDigitsWarning, stacklevel=2)
+        warn(message)
     if mixed := ", ".join(str(cluster) for cluster in source.mixed if cluster in names):
         message = (
             f"named clusters that looked mixed: {mixed}; if one is, empty its name and train again"
         )
-        warnings.warn(message, EigenDigitsWarning, stacklevel=2)
+        warn(message)
     kept = named & ~unsure
     labels = np.array([names[cluster] for cluster in members[kept].tolist()])
     labelled = replace(dataset.take(rows[kept]), labels=labels)

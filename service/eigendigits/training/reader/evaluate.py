@@ -1,7 +1,6 @@
 """Measures a reader on pictures whose texts are known."""
 
 import time
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,7 +11,7 @@ import numpy as np
 
 from eigendigits.arrays import Bools
 from eigendigits.datasets import Dataset
-from eigendigits.errors import EigenDigitsWarning
+from eigendigits.errors import warn
 from eigendigits.model.reader import Reader
 from eigendigits.reading.fields import Field, ReadOptions
 from eigendigits.reading.picture import Grey
@@ -81,7 +80,7 @@ def evaluate_reader(
         rival, _ = _measure(against, labelled._replace(dataset=readable), skip_unreadable)
         evaluation = replace(evaluation, against=rival, caveats=evaluation.caveats + rival.caveats)
     for caveat in evaluation.caveats:
-        warnings.warn(caveat, EigenDigitsWarning, stacklevel=3)
+        warn(caveat)
     return evaluation
 
 

@@ -41,7 +41,7 @@ class Glyph(NamedTuple):
     """A row a segment: x₀, y₀, x₁, y₁ and radius. A digit is 1 high, and centred on the origin."""
 
 
-class Source(NamedTuple):
+class GlyphSet(NamedTuple):
     """Glyphs that can stand in one line together: a dataset's, the templates', or a font's."""
 
     kind: Kind
@@ -114,7 +114,7 @@ def bounds(strokes: Floats) -> Floats:
     return np.concatenate([points.min(axis=0), points.max(axis=0)])
 
 
-def pack(sources: Sequence[Source]) -> tuple[Array, Ints]:
+def pack(sources: Sequence[GlyphSet]) -> tuple[Array, Ints]:
     """Return all strokes, and a row for each glyph: its source, its character and its length."""
     listed = [
         (n, ord(character), strokes)
@@ -126,13 +126,13 @@ def pack(sources: Sequence[Source]) -> tuple[Array, Ints]:
     return np.concatenate([strokes for _, _, strokes in listed]).astype(np.float16), index
 
 
-def unpack(strokes: Array, index: Ints) -> list[Source]:
+def unpack(strokes: Array, index: Ints) -> list[GlyphSet]:
     """Return the sources of samples that `pack` was given."""
     found: dict[int, list[Glyph]] = defaultdict(list)
     pieces = np.split(strokes, index[:, 2].cumsum()[:-1])
     for (source, code, _), piece in zip(index.tolist(), pieces, strict=True):
         found[source].append(Glyph(chr(code), piece))
-    return [Source.of(Kind.SAMPLES, glyphs) for glyphs in found.values()]
+    return [GlyphSet.of(Kind.SAMPLES, glyphs) for glyphs in found.values()]
 
 
 def _fitted(strokes: Floats, by_height: bool) -> Floats:

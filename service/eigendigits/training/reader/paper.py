@@ -2,35 +2,16 @@
 
 from io import BytesIO
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 from PIL import Image
-from scipy.ndimage import gaussian_filter
 
 from eigendigits.arrays import Floats, Pixels, Size, to_pixels
-from eigendigits.numerics.kernels import kernel
+from eigendigits.encoding import to_file
 from eigendigits.training.reader.writing import polyline
 
 _FAR = 60  # digit heights: beyond any picture
-
-
-@kernel
-def draw(strokes: Floats, height: int, width: int) -> Floats:
-    """Ink each pixel by its distance from the strokes, given in pixels. Thin ones come out pale."""
-    canvas = np.zeros((height, width), np.float32)
-    for x0, y0, x1, y1, radius, darkness in strokes:
-        reach, strength = max(radius, 0.5) + 0.5, darkness * min(2 * radius, 1.0)
-        dx, dy = x1 - x0, y1 - y0
-        inverse = 1 / (dx * dx + dy * dy + 1e-12)
-        for y in range(max(int(min(y0, y1) - reach), 0), min(int(max(y0, y1) + reach) + 1, height)):
-            for x in range(
-                max(int(min(x0, x1) - reach), 0), min(int(max(x0, x1) + reach) + 1, width)
-            ):
-                u, v = x + 0.5 - x0, y + 0.5 - y0
-                t = min(max((u * dx + v * dy) * inverse, 0.0), 1.0)
-                cover = min(reach - np.sqrt((u - t * dx) ** 2 + (v - t * dy) ** 2), 1.0)
-                canvas[y, x] = max(canvas[y, x], cover * strength)
-    return canvas
 
 
 def printed_lines(boxes: Floats, rng: Generator) -> list[Floats]:
@@ -156,16 +137,15 @@ def photograph(levels: Floats, height: float, contrast: float, rng: Generator) -
     """Blur, add noise, and sometimes compress."""
     if (chance := rng.random()) < 0.8:
         blur = height * (rng.uniform(0.035, 0.07) if chance < 0.14 else rng.uniform(0.01, 0.035))
-        levels = gaussian_filter(levels, blur * rng.lognormal(0, 0.2, 2), truncate=2.5)
+        down, across = blur * rng.lognormal(0, 0.2, 2)
+        levels = np.asarray(cv2.GaussianBlur(levels, (0, 0), across, sigmaY=down))
     if rng.random() < 0.8:
         grain = rng.random(levels.shape, np.float32) - np.float32(0.5)
         levels = levels + grain * min(rng.exponential(0.07), 0.3) * contrast
     pixels = to_pixels(levels)
     if rng.random() < 0.15:
-        Image.fromarray(pixels).save(
-            file := BytesIO(), "JPEG", quality=int(rng.integers(max(15, int(60 - 2 * height)), 85))
-        )
-        pixels = np.asarray(Image.open(file))
+        quality = int(rng.integers(max(15, int(60 - 2 * height)), 85))
+        pixels = np.asarray(Image.open(BytesIO(to_file(pixels, quality))))
     return pixels
 
 

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.random import Generator
-from PIL import ImageFilter
+from PIL import Image
 
 from eigendigits.arrays import Floats
+from eigendigits.intake.morphology import blur
 from eigendigits.reading.recognise.alphabet import DIGITS
 from eigendigits.reading.recognise.recognizer import Recognizer
 from eigendigits.training.reader import texts
 from eigendigits.training.reader.descent import Example
 from eigendigits.training.reader.examples import composed_example, scene_example
-from eigendigits.training.reader.glyphs import Kind, Source
+from eigendigits.training.reader.glyphs import GlyphSet, Kind
 from eigendigits.training.reader.scenes import compose
 from eigendigits.training.reader.writing import Style, Writer
 
@@ -28,7 +29,7 @@ class MouseWriter(Writer):
         freedom, slant, gap = rng.uniform(0.05, 0.6), rng.normal(0, 0.05), rng.uniform(0.08, 0.7)
         return style._replace(freedom=freedom, slant=slant, gap=gap, joins=0)
 
-    def _glyph(self, character: str, source: Source, font: Source, rng: Generator) -> Floats:
+    def _glyph(self, character: str, source: GlyphSet, font: GlyphSet, rng: Generator) -> Floats:
         if character == "1":
             return np.array([[0, -0.5, 0, 0.5, 0.05]])
         return super()._glyph(character, source, font, rng)
@@ -37,7 +38,7 @@ class MouseWriter(Writer):
 class Refining:
     """Draws ordinary examples, numbers drawn with a mouse, and print that is out of focus."""
 
-    def __init__(self, recognizer: Recognizer, sources: Sequence[Source]) -> None:
+    def __init__(self, recognizer: Recognizer, sources: Sequence[GlyphSet]) -> None:
         self._recognizer, self._hand, self._mouse = (
             recognizer,
             Writer(sources),
@@ -58,5 +59,5 @@ class Refining:
         else:
             text = "".join(rng.choice(list(DIGITS), rng.integers(1, 4)))
             picture, (written, *_) = compose(self._printer, height, room, rng, text=text)
-            picture = picture.filter(ImageFilter.GaussianBlur(height * rng.uniform(*_DEFOCUS)))
+            picture = Image.fromarray(blur(np.asarray(picture), height * rng.uniform(*_DEFOCUS)))
         return scene_example(self._recognizer, picture, written, rng)

@@ -7,10 +7,11 @@ from numpy.random import Generator
 from PIL import Image
 
 from eigendigits.arrays import Floats
+from eigendigits.numerics.strokes import draw
 from eigendigits.reading.lines import Line
 from eigendigits.reading.recognise.alphabet import MARKS
 from eigendigits.training.reader import paper, texts
-from eigendigits.training.reader.writing import Writer, Writing, crossed_out, polyline, scribble
+from eigendigits.training.reader.writing import PenStrokes, Writer, crossed_out, polyline, scribble
 
 
 class Written(NamedTuple):
@@ -62,7 +63,7 @@ def compose(
     strokes = [writing.strokes for writing in writings] + _underline(main, rng)
     if rng.random() < empty:
         lines, strokes = [Written(lines[0].line, "", bounds[:0])], [main.strokes[:0]]
-    pen = paper.draw(place(np.concatenate(strokes)), tall, width)
+    pen = draw(place(np.concatenate(strokes)), tall, width)
     clutter = [place(line) for line in paper.printed_lines(main.boxes, rng)]
     inked = np.concatenate([written.boxes for written in lines] + [bounds + np.tile(origin, 2)])
     box = np.append(inked[:, :2].min(axis=0), inked[:, 2:].max(axis=0))
@@ -71,7 +72,7 @@ def compose(
     return Scene(Image.fromarray(~pixels if light else pixels), lines)
 
 
-def _writing(writer: Writer, rng: Generator) -> Writing:
+def _writing(writer: Writer, rng: Generator) -> PenStrokes:
     if (chance := rng.random()) < 0.015:
         return scribble(rng)
     if chance < 0.085:
@@ -80,7 +81,7 @@ def _writing(writer: Writer, rng: Generator) -> Writing:
     return crossed_out(writing, rng) if chance < 0.115 else writing
 
 
-def _neighbours(writer: Writer, chance: float, rng: Generator) -> list[Writing]:
+def _neighbours(writer: Writer, chance: float, rng: Generator) -> list[PenStrokes]:
     """Return other lines above and below, some of them smaller."""
     found = []
     for side in -1, 1:
@@ -92,11 +93,11 @@ def _neighbours(writer: Writer, chance: float, rng: Generator) -> list[Writing]:
             edge, another = edge + 1.1 * size + rng.uniform(0.05, 0.9), 2 * chance
             x, y = rng.normal(0, rng.choice([0.1, 1])), side * (edge - 0.55 * size)
             moved = strokes * (*[size] * 5, 1) + (x, y, x, y, 0, 0)
-            found.append(Writing(moved, symbols, boxes * size + (x, y, x, y)))
+            found.append(PenStrokes(moved, symbols, boxes * size + (x, y, x, y)))
     return found
 
 
-def _underline(main: Writing, rng: Generator) -> list[Floats]:
+def _underline(main: PenStrokes, rng: Generator) -> list[Floats]:
     if rng.random() > 0.06:
         return []
     x = np.linspace(
@@ -114,7 +115,7 @@ def _turned_boxes(boxes: Floats, matrix: Floats) -> Floats:
     return np.hstack([middles - halves, middles + halves])
 
 
-def _located(writing: Writing, matrix: Floats, origin: Floats, light: bool) -> Written:
+def _located(writing: PenStrokes, matrix: Floats, origin: Floats, light: bool) -> Written:
     """Work out a line's centre and height from its characters, leaving the marks out."""
     boxes = _turned_boxes(writing.boxes, matrix) + np.tile(origin, 2)
     tall = boxes[[symbol not in MARKS for symbol in writing.text]]
@@ -144,7 +145,7 @@ def _on_paper(
         clutter = [*clutter, paper.intruder(box, height, rng)]
     light = 1 - darkness * pen
     if clutter:
-        light *= (1 - darkness * paper.draw(np.concatenate(clutter), *size)).clip(0)
+        light *= (1 - darkness * draw(np.concatenate(clutter), *size)).clip(0)
     if chance[2] < 0.4:
         light *= 1 - min(rng.exponential(0.14), 0.36) * visible * paper.pattern(size, height, rng)
     if chance[3] < 0.3:

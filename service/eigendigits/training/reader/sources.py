@@ -10,32 +10,38 @@ from eigendigits.model.reader_recipe import Training
 from eigendigits.progress import track
 from eigendigits.reading.recognise.alphabet import CHARACTERS
 from eigendigits.training.examples import Examples
-from eigendigits.training.reader.glyphs import Kind, Source, from_font, from_images, from_templates
+from eigendigits.training.reader.glyphs import (
+    GlyphSet,
+    Kind,
+    from_font,
+    from_images,
+    from_templates,
+)
 
 # A folder cannot be called "." or "/".
 _NAMED = {"dot": ".", "point": ".", "comma": ",", "minus": "-", "slash": "/", "plus": "+"}
 
 
-def traced(examples: Examples, origin: str) -> Source:
+def traced(examples: Examples, origin: str) -> GlyphSet:
     characters = [_NAMED.get(name.lower(), name) for name in examples.classes]
     if strange := [name for name in characters if name not in {*CHARACTERS, "+"}]:
         raise DatasetError(
             f"{origin} has the class {strange[0]!r}; a reader learns from 0-9, {', '.join(_NAMED)}"
         )
     glyphs = from_images(examples.images, [characters[label] for label in examples.labels])
-    return Source.of(Kind.SAMPLES, track(glyphs, len(examples.labels), "Tracing"))
+    return GlyphSet.of(Kind.SAMPLES, track(glyphs, len(examples.labels), "Tracing"))
 
 
-def generated(training: Training, rng: Generator) -> tuple[list[Source], list[str]]:
+def generated(training: Training, rng: Generator) -> tuple[list[GlyphSet], list[str]]:
     """Return the sources that need no data, and the names of the fonts that are not installed."""
-    sources = [Source.of(Kind.TEMPLATES, from_templates(training.per_template, rng))]
+    sources = [GlyphSet.of(Kind.TEMPLATES, from_templates(training.per_template, rng))]
     missing: list[str] = []
     for kind, font in _fonts(training, missing):
-        sources.append(Source.of(kind, from_font(font)))
+        sources.append(GlyphSet.of(kind, from_font(font)))
     return sources, missing
 
 
-def split(sources: Sequence[Source], every: int) -> tuple[list[Source], list[Source]]:
+def split(sources: Sequence[GlyphSet], every: int) -> tuple[list[GlyphSet], list[GlyphSet]]:
     """Hold out one in so many of each source's glyphs. A font has one of each, and is in both."""
     parts = [(s, s) if s.kind >= Kind.SCRIPT_FONT else s.split(every) for s in sources]
     return [kept for kept, _ in parts], [held_out for _, held_out in parts]

@@ -1,18 +1,18 @@
 """Trains a reader's recogniser further on the user's own numbers, mixed with composed ones."""
 
 import hashlib
-import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
+from operator import eq
 from typing import Generic, NamedTuple
 
 import msgspec
 import numpy as np
 from numpy.random import Generator
 
-from eigendigits.errors import DatasetError, EigenDigitsWarning, LimitError
+from eigendigits.errors import DatasetError, LimitError, warn
 from eigendigits.model.artifact import assemble
 from eigendigits.model.reader import Reader
 from eigendigits.model.record import Parent, Record, Validation
@@ -82,9 +82,8 @@ def teach_reader(
         field = msgspec.structs.replace(field, format=Format.parse("digits"))
     found = _find_samples(parent, labelled._replace(field=field), skip_unreadable)
     found = [found[n] for n in rng.permutation(len(found))]
-    held = min(len(found) // _HOLD_OUT_EVERY, _MOST_HELD_OUT) * (
-        _count(found) >= _FEWEST_TO_HOLD_OUT
-    )
+    has_enough = _count(found) >= _FEWEST_TO_HOLD_OUT
+    held = min(len(found) // _HOLD_OUT_EVERY, _MOST_HELD_OUT) if has_enough else 0
     held_out, taught = found[:held], found[held:]
     examples = [example for sample in taught for example in sample.examples]
 
@@ -115,9 +114,7 @@ def teach_reader(
     fingerprints = [sample.digest + " ".join(sample.texts.values()) for sample in taught]
     record = _record(parent, fingerprints, validation, seed)
     child = assemble(recipe._replace(recognizer=recognizer, trust=trust), parent.classes, record)
-    correct = (
-        sum(b.text == t for b, t in zip(read, texts, strict=True)) for read in (before, after)
-    )
+    correct = (sum(map(eq, texts, (best.text for best in read))) for read in (before, after))
     return Lesson(child, _count(taught), _count(held_out), *correct)
 
 
@@ -147,9 +144,9 @@ def _find_samples(parent: Reader, labelled: Labelled, skip_unreadable: bool) -> 
         raise DatasetError(f"no number was found in {dataset.origin}")
     if missed:
         cause = "boxes or table like its label" if field.boxes or field.grid else "writing"
-        _warn(f"left out {len(missed):,} pictures in which no {cause} was found: {listed(missed)}")
+        warn(f"left out {len(missed):,} pictures in which no {cause} was found: {listed(missed)}")
     if conflicts:
-        _warn(
+        warn(
             f"{parent.identity} confidently reads {len(conflicts):,} of {_count(samples):,} "
             f"{_unit(field)} as another text; check them: {listed(conflicts)}"
         )
@@ -207,7 +204,3 @@ def _record(parent: Reader, taught: list[str], validation: Validation, seed: int
         validation=validation,
         parent=Parent(name=parent.name, version=parent.version, digest=parent.digest),
     )
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, EigenDigitsWarning, stacklevel=5)

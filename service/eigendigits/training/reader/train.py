@@ -1,7 +1,6 @@
 """From pictures of single characters to a reader, by way of the lines composed from them."""
 
 import hashlib
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -15,14 +14,14 @@ import numpy as np
 from eigendigits.datasets import Dataset, Split
 from eigendigits.datasets.splits import SplitChoice
 from eigendigits.datasets.texts import find_texts
-from eigendigits.errors import EigenDigitsWarning, RecipeError
+from eigendigits.errors import RecipeError, warn
 from eigendigits.identity import Identity
 from eigendigits.intake.preprocess import ImageSettings
 from eigendigits.model.artifact import assemble
 from eigendigits.model.reader import Reader
 from eigendigits.model.reader_recipe import ReaderRecipe
 from eigendigits.model.record import Record, TrainingData
-from eigendigits.model.registry import Registry, expect
+from eigendigits.model.registry import bundled_reader
 from eigendigits.numerics.threads import map_threads, one_blas_thread
 from eigendigits.outputs import local_path
 from eigendigits.progress import stage, track
@@ -92,8 +91,7 @@ def train_reader(
 
 
 def _bundled(recipe: ReaderRecipe) -> Reader:
-    registry = Registry()
-    reader = expect(Reader, registry.load(registry.bundled_reader(), 1))
+    reader = bundled_reader()
     for ours, its in zip(recipe[:2], reader.recipe[:2], strict=True):
         if ours.layers != its.layers:
             raise RecipeError(
@@ -123,7 +121,7 @@ def _fit(
         generated, missing = sources.generated(training, np.random.default_rng(seed))
     if missing:
         message = f"{len(missing)} of the recipe's fonts are not installed: {listed(missing)}"
-        warnings.warn(message, EigenDigitsWarning, stacklevel=3)
+        warn(message)
     kept, held_out = sources.split([*samples, *generated], _HOLD_OUT_EVERY)
     writer, saved = Writer(kept), []
 

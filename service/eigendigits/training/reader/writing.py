@@ -10,7 +10,7 @@ from numpy.random import Generator
 from eigendigits.arrays import Floats
 from eigendigits.numerics.kernels import kernel
 from eigendigits.reading.recognise.alphabet import CHARACTERS, DIGITS, MARKS, UNKNOWN
-from eigendigits.training.reader.glyphs import Kind, Source
+from eigendigits.training.reader.glyphs import GlyphSet, Kind
 
 _SHARES = {Kind.SAMPLES: 0.45, Kind.TEMPLATES: 0.33, Kind.SCRIPT_FONT: 0.09, Kind.PRINT_FONT: 0.13}
 # A written mark's least and greatest size, and the height of its middle: the mean and deviation.
@@ -40,7 +40,7 @@ _BEZIER = (
 )
 
 
-class Writing(NamedTuple):
+class PenStrokes(NamedTuple):
     strokes: Floats
     """A row a segment: x₀, y₀, x₁, y₁, radius and darkness. The centre line is near y = 0."""
     text: str
@@ -88,7 +88,7 @@ class Style(NamedTuple):
 class Writer:
     """Writes each line with the glyphs of one source, and borrows those that it lacks."""
 
-    def __init__(self, sources: Sequence[Source]) -> None:
+    def __init__(self, sources: Sequence[GlyphSet]) -> None:
         self._numerals = [s for s in sources if all(s.glyphs.get(digit) for digit in DIGITS)]
         self._lenders = [s for s in sources if s.kind <= Kind.TEMPLATES]
         self._fonts = [s for s in sources if s.kind >= Kind.SCRIPT_FONT]
@@ -100,7 +100,7 @@ class Writer:
         ]
         self._limits = np.cumsum(shares) / sum(shares)
 
-    def write(self, text: str, rng: Generator) -> Writing:
+    def write(self, text: str, rng: Generator) -> PenStrokes:
         source = self._numerals[self._limits.searchsorted(rng.random())]
         font = source if source.kind >= Kind.SCRIPT_FONT else self._font(rng)
         if not any(character in DIGITS for character in text):
@@ -134,18 +134,18 @@ class Writer:
         ]
         strokes = _deformed(np.concatenate(pieces + links), style, rng)
         symbols = "".join(c if c in CHARACTERS else "-" if c == "=" else UNKNOWN for c in written)
-        return Writing(strokes, symbols, _boxes(strokes, np.cumsum([len(p) for p in pieces])))
+        return PenStrokes(strokes, symbols, _boxes(strokes, np.cumsum([len(p) for p in pieces])))
 
     def _style(self, kind: Kind, rng: Generator) -> Style:
         return Style.draw(kind, rng)
 
-    def _font(self, rng: Generator) -> Source:
-        fonts: list[Source] = [
+    def _font(self, rng: Generator) -> GlyphSet:
+        fonts: list[GlyphSet] = [
             self._fonts[n] for n in rng.integers(len(self._fonts), size=2).tolist()
         ]
         return min(fonts, key=lambda font: font.kind)
 
-    def _glyph(self, character: str, source: Source, font: Source, rng: Generator) -> Floats:
+    def _glyph(self, character: str, source: GlyphSet, font: GlyphSet, rng: Generator) -> Floats:
         """Return strokes at their size and height in the line."""
         by_hand = character in _MARKS and source.kind != Kind.PRINT_FONT and rng.random() < 0.9
         if by_hand or (character in _MARKS and source is not font):
@@ -156,7 +156,7 @@ class Writer:
         return _any(owner, character, rng)
 
 
-def scribble(rng: Generator) -> Writing:
+def scribble(rng: Generator) -> PenStrokes:
     """Return loops, zigzags or a tangle."""
     count, length = rng.integers(8, 30), rng.uniform(0.8, 5)
     if rng.random() < 0.5:
@@ -169,10 +169,10 @@ def scribble(rng: Generator) -> Writing:
     left, right = points[:, 0].min(), points[:, 0].max()
     edges = np.linspace(left, right, int(right - left) + 2)
     boxes = np.array([(start, -0.5, stop, 0.5) for start, stop in pairwise(edges)])
-    return Writing(strokes, UNKNOWN * len(boxes), boxes)
+    return PenStrokes(strokes, UNKNOWN * len(boxes), boxes)
 
 
-def crossed_out(writing: Writing, rng: Generator) -> Writing:
+def crossed_out(writing: PenStrokes, rng: Generator) -> PenStrokes:
     """Strike a line through with its own pen: once, twice, with a cross or with a zigzag."""
     left, right = (
         writing.boxes[0, 0] - rng.uniform(0.1, 0.6),
@@ -192,7 +192,7 @@ def crossed_out(writing: Writing, rng: Generator) -> Writing:
     paths = [np.array(path) for path in choices[rng.integers(len(choices))]]
     added = [polyline(path + rng.normal(0, 0.07, path.shape), pen) for path in paths]
     strokes = np.concatenate([writing.strokes, *added])
-    return Writing(strokes, UNKNOWN * len(writing.text), writing.boxes)
+    return PenStrokes(strokes, UNKNOWN * len(writing.text), writing.boxes)
 
 
 def polyline(points: Floats, radius: float, darkness: float = 1) -> Floats:
@@ -209,12 +209,12 @@ def _smoothed(points: Floats) -> Floats:
     return points
 
 
-def _any(source: Source, character: str, rng: Generator) -> Floats:
+def _any(source: GlyphSet, character: str, rng: Generator) -> Floats:
     glyphs = source.glyphs[character]
     return glyphs[int(rng.random() * len(glyphs))]
 
 
-def _mark(character: str, source: Source, rng: Generator) -> Floats:
+def _mark(character: str, source: GlyphSet, rng: Generator) -> Floats:
     least, most, level, spread = _MARKS[character]
     size, y = rng.uniform(least, most), rng.normal(level, spread)
     strokes: Floats = _any(source, character, rng) * (size, size, size, size, 0) + (

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 from PIL import Image
 
 from eigendigits.arrays import Bools, Pixels
-from eigendigits.data_urls import data_url
 from eigendigits.datasets.dataset import Dataset
 from eigendigits.datasets.splits import KEYWORDS
+from eigendigits.encoding import data_url
 from eigendigits.errors import require_extra
 from eigendigits.numerics.threads import spans
 from eigendigits.outputs import write_output
@@ -115,7 +115,7 @@ def picture(pixels: Pixels | bytes, *caption: object, kind: str | None = None) -
     """Show grey or colour pixels, or an image file, over a caption. `kind` is a CSS class."""
     image = Image.open(BytesIO(pixels)) if isinstance(pixels, bytes) else Image.fromarray(pixels)
     image.thumbnail((160, 160))
-    shown = tag("img", src=_data_url(image), alt="", class_="coarse" if image.width < 64 else None)
+    shown = tag("img", src=data_url(image), alt="", class_="coarse" if image.width < 64 else None)
     return tag("figure", shown, tag("figcaption", *caption), class_=kind)
 
 
@@ -131,14 +131,10 @@ def contact_sheet(images: Pixels, hints: Sequence[str], framed: Bools) -> Html:
             for n, (hint, is_framed) in enumerate(zip(hints[span], framed[span], strict=True))
         ]
         strip = Image.fromarray(images[span].reshape(-1, width))
-        source = _data_url(strip.resize((tile[0], tile[1] * len(tiles)), Image.Resampling.BOX))
+        source = data_url(strip.resize((tile[0], tile[1] * len(tiles)), Image.Resampling.BOX))
         style = f"--last:{max(len(tiles) - 1, 1)};background-image:url({source})"
         strips.append(tag("span", *tiles, style=style))
     return tag("div", *strips, class_="sheet", style=f"--shape:{tile[0]}/{tile[1]}")
-
-
-def _data_url(image: Image.Image) -> str:
-    return data_url(image, "PNG", compress_level=3)
 
 
 def grid(pictures: Iterable[Html], width: int = 72) -> Html:

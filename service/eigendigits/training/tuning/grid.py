@@ -17,7 +17,7 @@ _RECIPES = 'recipes = ["default", "compact", "mine.toml"]'
 _NO_BEARING = ("eigenspace", "trust", "neighbors")
 
 
-class Candidate(NamedTuple):
+class Variant(NamedTuple):
     label: str
     """What sets it apart from the others, such as `pca(components=20), knn(k=3)`."""
     recipe: Recipe | RecipeError
@@ -64,7 +64,7 @@ class _Slot(NamedTuple):
         return f"{table.get('name', self.key)}({shown})".removesuffix("()")
 
 
-def read_grid(path: Path) -> list[Candidate]:
+def read_grid(path: Path) -> list[Variant]:
     """Return each distinct recipe of a grid file, all checked before any is tried."""
     tables = read_toml(path)
     try:
@@ -72,22 +72,22 @@ def read_grid(path: Path) -> list[Candidate]:
         candidates = (_combinations(tables) if tables or not whole else []) + whole
     except (RecipeError, LimitError) as error:
         raise error.about(f"{path}:") from None
-    distinct: dict[str, Candidate] = {}
+    distinct: dict[str, Variant] = {}
     for label, recipe in candidates:
         key = recipe.toml() if isinstance(recipe, Recipe) else label
-        distinct.setdefault(key, Candidate(label, recipe))
+        distinct.setdefault(key, Variant(label, recipe))
     return list(distinct.values())
 
 
-def _whole_recipes(names: Any, folder: Path) -> list[Candidate]:
+def _whole_recipes(names: Any, folder: Path) -> list[Variant]:
     if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
         raise RecipeError(f"recipes: expected presets or files, as in {_RECIPES}")
     _check_count(len(names))
     presets = {path.stem for path in PRESETS.glob("*.toml")}
-    return [Candidate(n, read_recipe(n if n in presets else folder / n)) for n in names]
+    return [Variant(n, read_recipe(n if n in presets else folder / n)) for n in names]
 
 
-def _combinations(tables: dict[str, Any]) -> list[Candidate]:
+def _combinations(tables: dict[str, Any]) -> list[Variant]:
     slots = list(_slots(tables))
     _check_count(prod(slot.choice_count() for slot in slots))
     candidates, workable, faults = [], set[str](), []
@@ -95,10 +95,10 @@ def _combinations(tables: dict[str, Any]) -> list[Candidate]:
         label = ", ".join(choice.label for choice in choices if choice.label)
         settings = set[str]().union(*(choice.settings for choice in choices))
         try:
-            candidates.append(Candidate(label or "the recipe", _recipe(slots, choices)))
+            candidates.append(Variant(label or "the recipe", _recipe(slots, choices)))
             workable |= settings
         except RecipeError as error:
-            candidates.append(Candidate(label, error))
+            candidates.append(Variant(label, error))
             faults.append((error, settings))
     # A value that works in no combination is a slip of the pen, not an unlucky pairing.
     for fault, settings in faults:

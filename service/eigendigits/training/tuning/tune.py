@@ -1,25 +1,24 @@
 """From a grid and training data to a ranking of its recipes."""
 
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from eigendigits.arrays import Ints
 from eigendigits.datasets import Split, read_dataset
-from eigendigits.errors import DatasetError, EigenDigitsError, EigenDigitsWarning, RecipeError
+from eigendigits.errors import DatasetError, EigenDigitsError, RecipeError, warn
 from eigendigits.intake.preprocess import ImageSettings
 from eigendigits.model.recipe import Recipe
 from eigendigits.model.registry import Folder, Registry
 from eigendigits.progress import track
 from eigendigits.training.examples import Examples, gather_examples, sized
-from eigendigits.training.tuning.grid import Candidate, read_grid
+from eigendigits.training.tuning.grid import Variant, read_grid
 from eigendigits.training.tuning.journal import Journal
 from eigendigits.training.tuning.trials import Score, Trial, deal_folds, families
 from eigendigits.training.tuning.workers import Runner, workers
 
 
-class Result(NamedTuple):
+class TrialResult(NamedTuple):
     label: str
     recipe: Recipe
     errors: int
@@ -33,7 +32,7 @@ class Result(NamedTuple):
 
 
 class Tuning(NamedTuple):
-    ranking: list[Result]
+    ranking: list[TrialResult]
     """The least error first, and among equals the smallest."""
     failures: list[tuple[str, str]]
     """The label of each candidate that failed, and why."""
@@ -73,7 +72,7 @@ def tune(
 class _Search:
     """What is known so far of each candidate, by its number."""
 
-    def __init__(self, candidates: list[Candidate], seed: int) -> None:
+    def __init__(self, candidates: list[Variant], seed: int) -> None:
         self.labels, self.seed = [candidate.label for candidate in candidates], seed
         given = dict(enumerate(candidate.recipe for candidate in candidates))
         self.recipes = {n: recipe for n, recipe in given.items() if isinstance(recipe, Recipe)}
@@ -136,15 +135,17 @@ class _Search:
                     self.failures.setdefault(number, score)
             heard.update(messages)
         for message in sorted(heard):
-            warnings.warn(message, EigenDigitsWarning, stacklevel=3)
+            warn(message)
 
-    def results(self) -> Iterator[Result]:
+    def results(self) -> Iterator[TrialResult]:
         for number, recipe in self.recipes.items():
             if number not in self.failures:
                 scores = self.scores[number].values()
                 errors, images, seconds, size = map(sum, zip(*scores, strict=True))
                 label = self.labels[number]
-                yield Result(label, recipe, errors, images, seconds / images, size // len(scores))
+                yield TrialResult(
+                    label, recipe, errors, images, seconds / images, size // len(scores)
+                )
 
     def _trials(self) -> Iterator[Trial]:
         for family in families(self.recipes):

@@ -4,12 +4,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import contextmanager
 from functools import partial
-from importlib.util import find_spec
 from typing import Any, TypeAlias
 
 from joblib import Parallel, delayed
 
-from eigendigits.errors import EigenDigitsError
+from eigendigits.errors import EigenDigitsError, require_extra
 from eigendigits.intake.preprocess import ImageSettings
 from eigendigits.numerics.threads import thread_count
 from eigendigits.training.examples import Examples
@@ -30,10 +29,7 @@ def workers(jobs: int | None, scheduler: str | None) -> Iterator[Runner]:
         raise EigenDigitsError(
             "give --jobs or --scheduler, not both: a cluster has its own workers"
         )
-    if find_spec("distributed") is None:
-        raise EigenDigitsError(
-            "--scheduler needs Dask; install it with: pip install 'eigendigits[dask]'"
-        )
+    require_extra("distributed", "dask", "--scheduler needs Dask")
     import dask
     from distributed import Client
 

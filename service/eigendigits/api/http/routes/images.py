@@ -15,8 +15,8 @@ from eigendigits.api.http.errors import Failure, problem
 from eigendigits.api.http.replies import Reply
 from eigendigits.api.http.request import Request, read_options
 from eigendigits.api.http.routing import Route
+from eigendigits.encoding import to_file
 from eigendigits.errors import BadValueError, EigenDigitsError
-from eigendigits.model.png import to_png
 from eigendigits.reading.results import Reading
 from eigendigits.serving.costs import Cost, parsing_cost
 from eigendigits.serving.loaded_model import LoadedModel
@@ -140,4 +140,4 @@ def _with(result: Any, **fields: Any) -> Any:
 def _as_png(found: Results) -> Reply:
     (result,) = found
     assert isinstance(result, Rebuilt)
-    return Reply(to_png(np.array(result.image, np.uint8)), b"image/png")
+    return Reply(to_file(np.array(result.image, np.uint8)), b"image/png")

@@ -4,7 +4,7 @@ from copy import copy
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 from typer.core import TyperCommand, TyperOption
 
 from eigendigits.errors import BadValueError
@@ -81,3 +81,10 @@ SkipUnreadable = Annotated[
     bool, Option("--skip-unreadable", help="Name the pictures that cannot be read, and go on.")
 ]
 Promote = Annotated[bool, Option("--promote", help="Make the new version current.")]
+
+
+def given(context: Context, *without: str) -> dict[str, Any]:
+    """Return a command's flags by name, for a function that takes them as keywords."""
+    return {
+        name: each for name, each in context.params.items() if name not in ("as_json", *without)
+    }

@@ -116,6 +116,10 @@ def test_the_protocol_refuses_by_name_what_it_cannot_return(client, name, value)
     assert f"what {name} gives" in reply.json()["error"]
 
 
+def test_the_protocol_takes_an_option_that_is_turned_off(client):
+    assert infer(client, picture_file(np.asarray(forms.boxed("1"))), preview="false").is_success
+
+
 def test_in_the_protocol_a_documents_pages_never_shift_the_rows_of_other_files(client):
     reply = infer(client, EXAMS.read_bytes(), picture_file(np.asarray(forms.boxed("1"))))
     assert (reply.status_code, "send it alone" in reply.json()["error"]) == (422, True)

@@ -138,3 +138,10 @@ def test_a_zero_is_not_taken_for_a_frame_round_its_loose_slash(bundled):
 def test_a_hairline_on_a_large_canvas_is_read(bundled):
     seven = [(300, 200), (700, 200), (450, 800)]
     assert bundled.classify(drawing(seven, size=(1400, 1000), width=1)).label == "7"
+
+
+@pytest.mark.parametrize("left", [20, 130, 250])
+def test_a_small_digit_anywhere_in_a_narrow_picture_is_read(bundled, small, left):
+    page = np.full((900, 340), 255, np.uint8)
+    page[400:456, left : left + 56] = ~small.x_test[1].repeat(2, 0).repeat(2, 1)
+    assert bundled.classify(page).label == "2"

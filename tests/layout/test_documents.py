@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from io import BytesIO
 
 import numpy as np
+import pandas
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -221,3 +222,15 @@ def test_merged_copies_of_a_form_each_show_their_own_value(reader):
     objects = page(5), page(6), widget, widget.replace("40721", "58362")
     readings = reader.read(pdfs.pdf("<</Type/Catalog/Pages 2 0 R>>", tree, *objects))
     assert [reading.text for reading in readings] == ["40721", "58362"]
+
+
+def test_dropping_a_pdf_never_waits_for_another_ones_page(openings):
+    dropped, other = pages.list_pages(PDF), pdfium_files.Pdf(PDF)
+    with other._opened():
+        del dropped
+        assert openings[0].raw
+    assert not openings[0].raw
+
+
+def test_readings_make_a_data_frame(reader):
+    assert pandas.DataFrame(reader.read(PDF, boxes=4))["text"].tolist() == NUMBERS

@@ -4,6 +4,7 @@ import warnings
 from itertools import product
 
 import numpy as np
+import pandas
 import pytest
 from PIL import Image
 
@@ -49,7 +50,9 @@ def test_tables_are_scored_by_cell_and_a_missed_one_is_wrong_in_all(tables, tmp_
     assert "<b>38</b> read as <b>36</b>" in report.read_text()
 
 
-@pytest.mark.parametrize("label", ["5./.7", [[5, None], ["", "7"]]])
+@pytest.mark.parametrize(
+    "label", ["5./.7", [[5, None], ["", "7"]], pandas.DataFrame([[5, None], [None, 7]])]
+)
 def test_a_tables_label_is_rows_of_cells_or_of_characters(reader, label):
     page = forms.ruled([["5", ""], ["", "7"]])
     assert eigendigits.evaluate([page], [label], model=reader, grid="2x2").correct == 4
@@ -82,3 +85,28 @@ def test_teaching_tables_takes_their_numbers_and_names_what_does_not_fit(reader,
     assert (run.json["taught"], run.json["correct_before"]) == (6, 5)
     assert "left out 1 pictures" in run.err
     assert "2.png" in run.err
+
+
+def test_a_missed_table_is_named_with_its_shape(reader):
+    with pytest.warns(EigenDigitsWarning, match="found a grid of 3x2, not 1x2"):
+        assert (
+            eigendigits.evaluate([forms.ruled(TABLE)], ["12"], model=reader, grid="auto").correct
+            == 0
+        )
+
+
+def test_a_subfolder_is_no_label_of_a_table(tables):
+    for n, name in enumerate(["ann", "bob", "bob"]):
+        (tables / name).mkdir(exist_ok=True)
+        for file in tables.glob(f"{n}.*"):
+            file.rename(tables / name / file.name)
+    assert (
+        cli("evaluate", tables, "--model", "numbers", "--grid", "3x2", "--json").json["correct"]
+        == 11
+    )
+
+
+def test_print_that_is_taken_for_boxes_is_not_learned(reader, data):
+    scans = sorted((data / "forms" / "tally-2014").glob("scan-[123].jpg"))
+    with pytest.warns(EigenDigitsWarning, match="left out 3"), pytest.raises(DatasetError):
+        eigendigits.teach(scans, ["197", "196", "429"], model=reader, boxes=3)

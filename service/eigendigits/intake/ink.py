@@ -118,7 +118,10 @@ def _zoom(picture: Image.Image) -> tuple[Floats | None, Finding]:
             if is_noise(ink):
                 return (ink.depth / np.float32(ink.depth.max())), Finding.ODD
             break
-        if face := panel_face(picture, character, factor):
+        # A narrow picture is searched with paper added at its sides.
+        (rows, columns), added = character.box, (ink.depth.shape[1] - picture.width // factor) // 2
+        box = rows, slice(columns.start - added, columns.stop - added)
+        if face := panel_face(picture, character._replace(box=box), factor):
             picture = face
             continue
         if not is_blemish(ink, writing):
@@ -128,7 +131,7 @@ def _zoom(picture: Image.Image) -> tuple[Floats | None, Finding]:
         small |= not close_enough
         if close_enough or factor == 1:
             break
-        picture = _around(picture, character.box, factor)
+        picture = _around(picture, box, factor)
     if strokes is None or (small and (max(strokes.shape) < _LEGIBLE or is_dot(strokes))):
         return None, Finding.BLANK
     if not is_character(strokes, soft):
@@ -159,5 +162,6 @@ def _around(picture: Image.Image, box: Slices, factor: int) -> Image.Image:
     rows, columns = box
     margin = max(rows.stop - rows.start, columns.stop - columns.start, _LEGIBLE)
     left, top = (max((side.start - margin) * factor, 0) for side in (columns, rows))
-    right = min((columns.stop + margin) * factor, picture.width)
+    left = min(left, picture.width - 1)
+    right = min(max((columns.stop + margin) * factor, left + 1), picture.width)
     return picture.crop((left, top, right, min((rows.stop + margin) * factor, picture.height)))

@@ -9,7 +9,7 @@ import weakref
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar
 
 import pypdfium2 as pdfium
 from PIL import Image
@@ -30,9 +30,8 @@ _SHORTEST, _LONGEST = 1600, 3200
 _DECODING_BYTES, _JPEG_2000_BYTES = 2.5, 6.0
 _DAMAGED = "is cut short or damaged: not a whole PDF file"
 _MOST_OPEN, _KEPT_BYTES = 4, 32 * 2**20  # documents, and what each may keep of the pages it showed
-# No two threads may be in PDFium at once, even for different files. It is reentrant because a
-# document is closed by the garbage collector, which may run at any time.
-_PDFIUM = threading.RLock()
+_PDFIUM = threading.Lock()  # no two threads may be in PDFium at once, even for different files
+_TO_CLOSE: list[tuple[Any, bytes | Path]] = []  # each document with its file, which must outlive it
 
 
 class Pdf:
@@ -40,9 +39,11 @@ class Pdf:
 
     _open: ClassVar[list["weakref.finalize[Any, Pdf]"]] = []
     """What closes each document that is open, the oldest first."""
+    _kept: float
 
     def __init__(self, file: bytes | Path) -> None:
-        self._file, self._document, self._kept = file, cast(Any, None), 0.0
+        self._file = file
+        self._close: weakref.finalize[Any, Pdf] | None = None
         with self._opened() as document:
             if not (count := len(document)):
                 raise BadValueError("is a PDF with no pages")
@@ -71,20 +72,21 @@ class Pdf:
 
     @contextmanager
     def _opened(self) -> Iterator[Any]:
-        with _PDFIUM:
-            if self._document is None or not self._document.raw:
-                self._document, self._kept = _load(self._file), 0
-                self._close = weakref.finalize(self, _close, self._document)
-                self._open[:] = [close for close in self._open if close.alive] + [self._close]
-                for close in self._open[:-_MOST_OPEN]:
-                    close()
-            try:
+        try:
+            with _PDFIUM:
+                if not (self._close and self._close.alive):
+                    self._document, self._kept = _load(self._file), 0.0
+                    self._close = weakref.finalize(self, _close, (self._document, self._file))
+                    self._open[:] = [close for close in self._open if close.alive] + [self._close]
+                    for close in self._open[:-_MOST_OPEN]:
+                        close()
                 yield self._document
-            except pdfium.PdfiumError:
-                raise UnparsableError(_DAMAGED) from None
-            finally:
                 if self._kept > _KEPT_BYTES:
                     self._close()
+        except pdfium.PdfiumError:
+            raise UnparsableError(_DAMAGED) from None
+        finally:
+            _close()
 
 
 def least_pixels(size: tuple[int, int]) -> int:
@@ -105,9 +107,16 @@ def _load(file: bytes | Path) -> Any:
     raise UnparsableError(_DAMAGED)
 
 
-def _close(document: Any) -> None:
-    with _PDFIUM:
-        document.close()
+def _close(*documents: tuple[Any, bytes | Path]) -> None:
+    """Never wait, since the event loop may drop a PDF. The lock's holder calls this afterwards."""
+    _TO_CLOSE.extend(documents)
+    while _TO_CLOSE and _PDFIUM.acquire(blocking=False):
+        try:
+            while _TO_CLOSE:
+                document, _ = _TO_CLOSE.pop()
+                document.close()
+        finally:
+            _PDFIUM.release()
 
 
 def _size(document: Any, index: int) -> tuple[int, int] | None:

@@ -12,6 +12,7 @@ from eigendigits.intake.preprocess import Errors, check_errors
 from eigendigits.model.base import Fitted
 from eigendigits.model.reader_recipe import ReaderRecipe
 from eigendigits.options import parse_options
+from eigendigits.progress import unreported
 from eigendigits.reading.fields import ReadOptions
 from eigendigits.reading.picture import FLAT_SIZE
 from eigendigits.reading.pipeline import Pipeline
@@ -43,6 +44,7 @@ class Reader(Fitted[ReaderRecipe]):
         readings = list(self.pipeline.read_pages(pages, asked, errors))
         return readings[0] if pages.single else readings
 
+    @unreported()
     def warm(self) -> None:
         """Compile its kernels, or load them from the cache."""
         page = np.full((64, 64, 3), 255, np.uint8)

@@ -1,8 +1,9 @@
 """What a reader gives back: in Python, in JSON, and as the OpenAPI schema describes it."""
 
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta
 
 from eigendigits.errors import EigenDigitsError
 from eigendigits.identity import Identity
@@ -13,18 +14,21 @@ Box = Annotated[tuple[int, int, int, int], Meta(description="Left, top, right, b
 Corners = Annotated[list[tuple[int, int]], Meta(description="Clockwise from the top left as read.")]
 
 
-class Character(Struct):
+@dataclass(slots=True)
+class Character:
     label: str
     confidence: Confidence
     box: Box
 
 
-class Alternative(Struct):
+@dataclass(slots=True)
+class Alternative:
     text: str
     confidence: Confidence
 
 
-class Reading(Struct, kw_only=True):
+@dataclass(slots=True, kw_only=True)
+class Reading:
     """That of a page, or of a table's cell. Places are in pixels of the upright picture as given.
 
     `text` and `confidence` are null for empty paper, and for writing that has no digit. A table
@@ -35,7 +39,7 @@ class Reading(Struct, kw_only=True):
     confidence: Confidence | None = None
     status: Literal["ok", "uncertain", "unfamiliar", "blank", "error"]
     box: Box | None = None
-    characters: list[Character] = []
+    characters: list[Character] = field(default_factory=list)
     value: int | float | None = None
     top: list[Alternative] | None = None
     detail: str | None = None
@@ -59,7 +63,9 @@ class Reading(Struct, kw_only=True):
     def as_json(self, format: Format) -> dict[str, Any]:
         """Return the fields that apply to it. Its model is named once, for a whole reply."""
         always = {"confidence", "box"}
-        fields = {name: getattr(self, name) for name in self.__struct_fields__ if name != "model"}
+        fields = {
+            name: getattr(self, name) for name in self.__dataclass_fields__ if name != "model"
+        }
         fields["error"] = self.error and str(self.error)
         if self.cells is None:
             always |= {"text", "value"} if format.has_value else {"text"}

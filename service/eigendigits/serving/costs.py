@@ -12,6 +12,8 @@ from eigendigits.intake.pages import Page
 from eigendigits.intake.pictures import Picture, Pictures
 from eigendigits.intake.preprocess import Errors
 from eigendigits.intake.ready import are_ready
+from eigendigits.model.artifact import AnyModel
+from eigendigits.model.reader import Reader
 from eigendigits.numerics.threads import thread_count
 from eigendigits.serving.settings import ServiceSettings
 
@@ -38,9 +40,11 @@ class Cost(Struct, gc=False):
         self.guessed += seconds
 
 
-def parsing_cost(body: bytes, kind: str) -> Cost:
+def parsing_cost(length: int, kind: str, model: AnyModel | None = None) -> Cost:
     """Numbers become float32, which is at worst four bytes for every two."""
-    return Cost(0, 3 * len(body), len(body) * _SECONDS_PER_BODY_BYTE[kind])
+    # A reader may be given a PDF, and the event loop must never wait for PDFium's lock.
+    waiting = _SECONDS_PER_PICTURE if isinstance(model, Reader) else 0
+    return Cost(0, 3 * length, length * _SECONDS_PER_BODY_BYTE[kind] + waiting)
 
 
 def reply_cost(length: int, limits: ServiceSettings) -> Cost:

@@ -70,7 +70,7 @@ class Measured(ABC):
         """Return the figures that only this kind of model has."""
 
     @property
-    def _rated(self) -> Bools:
+    def rated(self) -> Bools:
         """Which answers the calibration is judged on."""
         return np.ones(self.total, bool)
 
@@ -120,7 +120,7 @@ class Measured(ABC):
     def summary(self) -> dict[str, Any]:
         """Return every figure, ready for JSON."""
         confidence, right = self.confidence, self.right
-        rated = confidence[self._rated], right[self._rated]
+        rated = confidence[self.rated], right[self.rated]
         return {
             "model": asdict(self.outcomes.model),
             "split": self.split,

@@ -105,12 +105,12 @@ async def is_ready(engine: Engine) -> bool:
 
 async def _accept(call: Call) -> tuple[Job[inference.Outputs], str]:
     engine, context, length = call.engine, call.context, len(call.message)
-    parsing, parsing_lists = parsing_cost(call.message, "npy"), parsing_cost(call.message, "json")
+    parsing = parsing_cost(length, "npy")
     asked = await engine.run(context, parsing, lambda: call.decode("ModelInferRequest"))
     loaded = await call.choose_model(asked.model_name, asked.model_version)
     if not asked.raw_input_contents:  # values listed one by one cost as much as JSON
         engine.settings.check_body(length, is_json=True)
-        parsing = parsing_lists
+    parsing = parsing_cost(length, "npy" if asked.raw_input_contents else "json", loaded.model)
 
     def plan() -> Job[inference.Outputs]:
         try:

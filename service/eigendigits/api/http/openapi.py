@@ -16,7 +16,7 @@ from eigendigits.options import declared
 from eigendigits.reading.results import Reading
 from eigendigits.serving.corrections import Correct
 from eigendigits.serving.reading import Read
-from eigendigits.serving.results import Embedding, ModelIdentity, Result
+from eigendigits.serving.results import Embedding, ModelIdentity, Result, Status
 from eigendigits.serving.tasks import Reconstruct, Task
 
 Schema = dict[str, Any]
@@ -77,6 +77,7 @@ class _Document:
             self.schema(Result)
             reading = found["Reading"]
             reading["properties"] |= self.components.pop("Result")["properties"]
+            reading["properties"]["status"] = self.schema(Status)
             reading["required"] = ["confidence", "status", "box"]
             del reading["properties"]["error"], self.components["Identity"]
         return schema

@@ -36,8 +36,6 @@ from eigendigits.serving.tasks import (
 
 Outputs: TypeAlias = dict[str, Array]
 
-_WITHOUT_OUTPUT = "grid", "top", "preview"
-
 
 class InferDigits(EigenspaceTask[Outputs], frozen=True, kw_only=True):
     outputs: Sequence[str]
@@ -105,8 +103,9 @@ def plan(
     if isinstance(loaded.model, Model):
         return engine.plan(InferDigits(outputs=outputs), loaded, inputs)
     given = {name: getattr(asked.parameters, name, None) for name in READ_OPTIONS}
-    read = parse_options(Read, given)
-    if refused := [name for name in _WITHOUT_OUTPUT if given[name] not in (None, False)]:
+    options = (read := parse_options(Read, given)).options
+    without_output = {"grid": options.field.grid, "top": options.top, "preview": options.preview}
+    if refused := [name for name, value in without_output.items() if value]:
         raise BadValueError(f"no output tensor can hold what {refused[0]} gives; use /read for it")
     return engine.plan(InferNumbers(read=read, outputs=outputs), loaded, inputs)
 

@@ -1,7 +1,7 @@
 """Measures a reader on pictures whose texts are known."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import add
@@ -14,9 +14,11 @@ from eigendigits.datasets import Dataset
 from eigendigits.errors import warn
 from eigendigits.model.reader import Reader
 from eigendigits.reading.fields import Field, ReadOptions
+from eigendigits.reading.layouts import NotFoundError
 from eigendigits.reading.picture import Grey
 from eigendigits.reading.results import Reading
 from eigendigits.training import scores
+from eigendigits.training.examples import listed
 from eigendigits.training.outcomes import Measured, Outcomes
 from eigendigits.training.reader.labelled import Labelled, map_pictures, picture_digest, rows_of
 
@@ -62,7 +64,7 @@ class ReaderEvaluation(Measured):
         return self.model.recipe.trust.least_ok
 
     @property
-    def _rated(self) -> Bools:
+    def rated(self) -> Bools:
         return np.array([reading.confidence is not None for reading in self.readings])
 
     def _own_figures(self) -> dict[str, Any]:
@@ -119,6 +121,8 @@ def _measure(
         caveats.append(
             f"{reader.identity} was trained on these pictures, so the figures flatter it"
         )
+    if field.grid and (missed := _missed(pages, dataset)):
+        caveats.append(f"{len(missed):,} tables count as wrong in every cell: {listed(missed)}")
     marked = sum(not reading.text.isdigit() for reading in readings if reading.text)
     if labelled.has_no_marks and marked > len(readings) / 10:
         caveats.append(
@@ -128,6 +132,18 @@ def _measure(
     cells = replace(dataset.take(np.array(rows)), labels=np.array(texts))
     figures = sum(seconds), caveats, len(given) - len(dataset)
     return ReaderEvaluation(reader, field, cells, readings, places, *figures), dataset
+
+
+def _missed(pages: Sequence[Reading], dataset: Dataset) -> list[str]:
+    missed = []
+    for page, label, source in zip(pages, dataset.known_labels(), dataset.sources(), strict=True):
+        rows, cells = rows_of(label), page.cells
+        found, wanted = cells and (len(cells), len(cells[0])), (len(rows), len(rows[0]))
+        if found != wanted:
+            missed.append(
+                f"{source} ({NotFoundError.other_shape(found, wanted) if found else page.detail})"
+            )
+    return missed
 
 
 def _cells(page: Reading, truth: list[list[str]]) -> Iterator[tuple[int, int, str, Reading]]:

@@ -126,7 +126,7 @@ def picture_digest(grey: Grey) -> str:
 
 def _labels(dataset: Dataset, field: Field) -> Iterable[Any]:
     """Return a listing's texts or, for tables without one, the CSV file beside each picture."""
-    if dataset.labels is not None:
+    if dataset.labels is not None and (dataset.table_rows is not None or not field.grid):
         return dataset.labels
     if not field.grid:
         raise DatasetError(f"{dataset.origin} needs a labels.csv with the columns file and text")
@@ -147,8 +147,9 @@ def _as_text(label: object, field: Field, source: str) -> str:
 
 def _as_table(label: str | Iterable[Iterable[object]], field: Field, source: str) -> str:
     """Accept rows of cells, or a text such as 53./6.. that has a character for each cell."""
-    cells = label.split("/") if isinstance(label, str) else label
-    typed = [["" if cell is None else str(cell) for cell in row] for row in cells]
+    cells = label.split("/") if isinstance(label, str) else np.asarray(label, object)
+    # pandas makes floats of whole numbers in a column that has an empty cell.
+    typed = [[f"{c:.15g}" if isinstance(c, float) else str(c) for c in row] for row in cells]
     shape = len(typed), max(map(len, typed), default=0)
     wanted = field.grid and field.grid.shape
     if any(len(row) < shape[1] for row in typed) or wanted not in (None, shape) or not shape[1]:

@@ -20,6 +20,7 @@ from eigendigits.model.registry import Kind
 from eigendigits.numerics.threads import one_blas_thread
 from eigendigits.progress import stage
 from eigendigits.reading.cells import Cell
+from eigendigits.reading.checks import check
 from eigendigits.reading.fields import Field
 from eigendigits.reading.layouts import Cells, NotFoundError
 from eigendigits.reading.lines import DIGIT_HEIGHT
@@ -63,6 +64,8 @@ class _Sample(NamedTuple):
 
     attempt: Attempt
     before: list[Hypothesis]
+    is_doubted: bool
+    """Whether it may be another row of boxes than is meant, or the wrong way up."""
     digest: str
     texts: dict[int, str]
     """The labels, by their place among the attempt's transcripts."""
@@ -123,9 +126,15 @@ def _find_samples(parent: Reader, labelled: Labelled, skip_unreadable: bool) -> 
 
     def find(grey: Grey) -> _Sample | None:
         with suppress(NotFoundError):
-            for best in parent.pipeline.find(grey.within(field.region).image, field)[:1]:
+            if found := parent.pipeline.find(grey.within(field.region).image, field):
+                best, checked = found[0], check(found, field)[0]
                 cells = [cell and _cropped(cell) for cell in best.cells]
-                return _Sample(replace(best, cells=cells), best.best, picture_digest(grey), {})
+                # What is taken for boxes may be print or a stamp, which must not be learned.
+                is_doubted = field.boxes and checked and (checked.fault or checked.doubt)
+                doubted = bool(is_doubted or best.may_be_turned)
+                return _Sample(
+                    replace(best, cells=cells), best.best, doubted, picture_digest(grey), {}
+                )
         return None
 
     dataset, found = map_pictures(find, labelled.dataset, skip_unreadable, "Finding the numbers")
@@ -140,11 +149,11 @@ def _find_samples(parent: Reader, labelled: Labelled, skip_unreadable: bool) -> 
             for n, text in sample.texts.items()
             if (best := sample.before[n]).probability > _SURE and best.text != text
         ]
-    if not any(text for sample in samples for text in sample.texts.values()):
-        raise DatasetError(f"no number was found in {dataset.origin}")
     if missed:
         cause = "boxes or table like its label" if field.boxes or field.grid else "writing"
         warn(f"left out {len(missed):,} pictures in which no {cause} was found: {listed(missed)}")
+    if not any(text for sample in samples for text in sample.texts.values()):
+        raise DatasetError(f"no number was found in {dataset.origin}")
     if conflicts:
         warn(
             f"{parent.identity} confidently reads {len(conflicts):,} of {_count(samples):,} "
@@ -156,6 +165,8 @@ def _find_samples(parent: Reader, labelled: Labelled, skip_unreadable: bool) -> 
 def _with_label(sample: _Sample, label: str, field: Field) -> _Sample:
     """Pair each cell with its text, and each box with its digit, if the label fits the layout."""
     layout, cells, rows = sample.attempt.layout, sample.attempt.cells, rows_of(label)
+    if sample.is_doubted and [best.text for best in sample.before] != list(chain(*rows)):
+        return sample
     if field.boxes:
         written = [cell for cell in cells if cell]
         characters = label if len(label) == len(written) else list(filter(str.isdigit, label))

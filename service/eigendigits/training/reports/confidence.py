@@ -88,7 +88,8 @@ def confidence(evaluation: AnyEvaluation) -> Html:
 
 
 def _draw_calibration(evaluation: AnyEvaluation, axes: "Axes") -> None:
-    claimed, accuracy, images = np.array(reliability(evaluation.confidence, evaluation.right)).T
+    rated = evaluation.confidence[evaluation.rated], evaluation.right[evaluation.rated]
+    claimed, accuracy, images = np.reshape(reliability(*rated), (-1, 3)).T
     axes.plot([0, 1], [0, 1], "--", color=GREY, linewidth=1)
     sizes = 12 + 160 * np.sqrt(images / images.sum())
     axes.scatter(claimed, accuracy, sizes, BLUE, alpha=0.8, linewidths=0, clip_on=False, zorder=3)

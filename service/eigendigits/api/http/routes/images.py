@@ -109,7 +109,7 @@ async def _receive(request: Request, loaded: LoadedModel) -> tuple[Cost, Callabl
     kind = declared or sniffed_kind(body)
     limits.check_body(len(body), is_json=kind == "json")
     parse = partial(read_inputs, body, kind, content_type, loaded.size, limits)
-    return parsing_cost(body, kind), parse
+    return parsing_cost(len(body), kind, loaded.model), parse
 
 
 async def _answer(request: Request, job: Job[Results]) -> Reply:

@@ -73,7 +73,7 @@ async def infer(request: Request) -> Reply:
             raise inference.with_usage(error, model) from None
         return asked, inference.plan(engine, loaded, asked, values)
 
-    parsing = parsing_cost(body, "npy" if json_length < _SHORT_JSON_BYTES else "json")
+    parsing = parsing_cost(len(body), "npy" if json_length < _SHORT_JSON_BYTES else "json", model)
     asked, job = await engine.run(request.context, parsing, parse)
     return await engine.execute(request.context, job, lambda out: _write(model, asked, out))
 

@@ -1,5 +1,6 @@
 """Measures and renders the pages of a PDF, with PDFium."""
 
+import atexit
 import ctypes
 import io
 import math
@@ -117,6 +118,13 @@ def _close(*documents: tuple[Any, bytes | Path]) -> None:
                 document.close()
         finally:
             _PDFIUM.release()
+
+
+@atexit.register
+def _close_all() -> None:
+    """Come before pypdfium2's own handler, which complains of a document that is still open."""
+    for close in Pdf._open:
+        close()
 
 
 def _size(document: Any, index: int) -> tuple[int, int] | None:

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -43,12 +44,7 @@ class Format:
     @classmethod
     def parse(cls, given: object) -> Self:
         name = None if given is None else str(given)
-        states, accepting = _FORMATS[name] if name in _FORMATS else _mask(str(name))
-        moves = np.full((len(states), 1 + len(CHARACTERS)), NO_MOVE, np.int32)
-        for state, choices in enumerate(states):
-            for characters, following in choices.items():
-                moves[state, [SYMBOLS.index(character) for character in characters]] = following
-        return cls(name, moves, np.isin(np.arange(len(states)), list(accepting)))
+        return cls(name, *_automaton(name))
 
     @property
     def ignores_marks(self) -> bool:
@@ -97,6 +93,16 @@ class Format:
         if self.name:
             return f"does not fit format={self.name}"
         return "is not a number: it must end in a digit, with one mark at a time between digits"
+
+
+@lru_cache(64)
+def _automaton(name: str | None) -> tuple[Array, Bools]:
+    states, accepting = _FORMATS[name] if name in _FORMATS else _mask(str(name))
+    moves = np.full((len(states), 1 + len(CHARACTERS)), NO_MOVE, np.int32)
+    for state, choices in enumerate(states):
+        for characters, following in choices.items():
+            moves[state, [SYMBOLS.index(character) for character in characters]] = following
+    return moves, np.isin(np.arange(len(states)), list(accepting))
 
 
 ANY_FORMAT = Format.parse(None)

@@ -241,6 +241,7 @@ async def heaviest():
     for title, message in heaviest_requests():
         with started() as server:
             statuses, wait = await probing(server, send(server, [message] * 8, 8))
+            await asyncio.sleep(2)
             assert await send(server, [SMALL]) == {200: 1}
             row(title, tally(statuses), wait, megabytes(server, "VmHWM"), megabytes(server))
 

@@ -16,6 +16,7 @@ from eigendigits.serving.metrics import Metrics
 from eigendigits.serving.queues import DisconnectedError, Queues, Work
 from eigendigits.serving.slices import SlicedJob
 from eigendigits.serving.tasks import Inputs, Job, Task
+from eigendigits.serving.trimming import Trimmer
 from tests.support.servers import InProcess, base64_png, npy_file, picture_file
 
 
@@ -73,6 +74,33 @@ def test_slices_hold_each_picture_once_and_in_order(count, slices, is_slow):
     while work.step(is_slow):
         pass
     assert work.finish() == list(range(count))
+
+
+@pytest.mark.parametrize(("budget", "largest"), [(50_000, 1), (250_000, 2), (2**30, 5)])
+def test_no_more_pictures_are_decoded_at_once_than_half_the_budget_holds(
+    pages, budget, largest, monkeypatch
+):
+    client, sizes, prepare = InProcess(memory_budget_bytes=budget), [], ImageSettings.prepare
+
+    def spy(settings, pictures, *arguments):
+        sizes.append(len(pictures.items))
+        return prepare(settings, pictures, *arguments)
+
+    monkeypatch.setattr(ImageSettings, "prepare", spy)
+    monkeypatch.setattr("eigendigits.serving.slices._GUESSED_SECONDS", 1)
+    results = client.post("/classify", content=npy_file(pages)).json()["results"]
+    assert [result["label"] for result in results] == list("72104")
+    assert max(sizes) == largest
+
+
+def test_memory_is_given_back_after_a_large_request_only(client, small, monkeypatch):
+    trims = []
+    monkeypatch.setattr(Trimmer, "trim_soon", lambda trimmer: trims.append(trimmer))
+    assert client.post("/reconstruct", content=npy_file(small.x_test[:10])).is_success
+    assert not trims
+    many = np.resize(small.x_test, (3000, 28, 28))
+    assert client.post("/reconstruct", content=npy_file(many)).is_success
+    assert len(trims) == 1
 
 
 def test_an_error_in_a_late_slice_names_its_place_in_the_batch(client, pages):

@@ -24,14 +24,14 @@ class MemoryBudget:
 class Reservation:
     """What one request has reserved. One that needs more than all the room gets it when alone."""
 
-    __slots__ = ("_budget", "_held", "_scratch")
+    __slots__ = ("_budget", "_scratch", "held")
 
     def __init__(self, budget: MemoryBudget) -> None:
-        self._budget, self._held, self._scratch = budget, 0, 0
+        self._budget, self.held, self._scratch = budget, 0, 0
 
     def reserve(self, held: int, scratch: int = 0) -> None:
         """Add bytes that are held until the reply is sent, and set those needed only at work."""
-        budget, held = self._budget, self._held + held
+        budget, held = self._budget, self.held + held
         self.release()
         if held + scratch < _SMALL_BYTES:
             if budget.small and budget.small + held > budget.room_for_small:
@@ -39,16 +39,16 @@ class Reservation:
             budget.small += held
         else:
             # Long work takes turns on one thread, so only the largest scratch counts.
-            need = held + sum(other._held for other in budget.large)
+            need = held + sum(other.held for other in budget.large)
             need += max([scratch, *(other._scratch for other in budget.large)])
             if budget.large and need > budget.room_for_large:
                 raise OverloadedError(_FULL)
             budget.large.add(self)
-        self._held, self._scratch = held, scratch
+        self.held, self._scratch = held, scratch
 
     def release(self) -> None:
         if self in self._budget.large:
             self._budget.large.remove(self)
         else:
-            self._budget.small -= self._held
-        self._held = self._scratch = 0
+            self._budget.small -= self.held
+        self.held = self._scratch = 0

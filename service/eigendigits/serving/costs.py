@@ -1,6 +1,7 @@
 """What a request will cost, worked out before anything is decoded."""
 
 import math
+import sys
 
 import numpy as np
 from msgspec import Struct
@@ -22,6 +23,7 @@ _TINY_PIXELS = 32 * 32
 _SECONDS_PER_TINY_PICTURE = 5e-4
 _SECONDS_PER_PICTURE = 2e-3  # too long for the event loop, however few its pixels
 _SECONDS_PER_REPLY_BYTE = 2e-8
+_SHARE_FOR_DECODING = 0.5  # of the memory budget, for the pictures that are decoded side by side
 _SECONDS_PER_BODY_BYTE = {"json": 5e-8, "form": 1e-7, "file": 2e-8, "npy": 1e-9}
 
 
@@ -34,6 +36,8 @@ class Cost(Struct, gc=False):
     """Rough: it only chooses the queue to begin on."""
     guessed: float = 0
     """The part of `seconds` that depends on what the pictures show."""
+    largest_slice: int = sys.maxsize
+    """The most pictures that may be worked on in one step."""
 
     def guess(self, seconds: float) -> None:
         self.seconds += seconds
@@ -81,7 +85,9 @@ def add_pictures(cost: Cost, pictures: Pictures, limits: ServiceSettings, errors
                 f"the pictures add up to more than {limits.max_request_pixels:,} pixels; "
                 "send fewer at a time"
             )
-    cost.scratch += min(total, largest * thread_count()) * BYTES_PER_PIXEL
+    room = limits.memory_budget_bytes * _SHARE_FOR_DECODING / BYTES_PER_PIXEL
+    cost.largest_slice = max(1, int(room / max(largest, 1)))
+    cost.scratch += min(total, largest * min(cost.largest_slice, thread_count())) * BYTES_PER_PIXEL
 
 
 def _seconds_to_read(pixels: int) -> float:

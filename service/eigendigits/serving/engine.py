@@ -32,10 +32,12 @@ from eigendigits.serving.results import ModelIdentity
 from eigendigits.serving.settings import ServiceSettings
 from eigendigits.serving.slices import SlicedJob
 from eigendigits.serving.tasks import Classify, Inputs, Job, Outcome, Task, classification
+from eigendigits.serving.trimming import Trimmer
 
 T = TypeVar("T")
 
 _REQUEST_ID = re.compile(r"[\w.:-]{1,64}", re.ASCII)
+_WORTH_TRIMMING = 8 * 2**20  # bytes that a request held
 
 
 class RequestContext(Struct, gc=False):
@@ -72,6 +74,7 @@ class Engine:
         self.corrections = CorrectionStore(folder, settings) if folder else None
         self._batcher = Batcher(self.metrics)
         self._budget = MemoryBudget(settings.memory_budget_bytes)
+        self._trimmer = Trimmer()
         self._queues = Queues(settings.max_queue, self.metrics.queue_depth)
         self._warming = ThreadPoolExecutor()  # apart from the loop's, which `/metrics` needs
         self._id_prefix, self._serial = secrets.token_hex(6), itertools.count(1)
@@ -168,6 +171,8 @@ class Engine:
 
     def finish(self, context: RequestContext, status: int) -> None:
         """Free a request's memory, count it and log it."""
+        if context.reservation.held > _WORTH_TRIMMING:
+            self._trimmer.trim_soon()
         context.reservation.release()
         context.disconnect = None  # it may refer back to the context
         seconds = perf_counter() - context.started

@@ -51,8 +51,9 @@ class Read(Task[list[Reading]], frozen=True):
         cost.held += field.allowed.moves.nbytes
         add_pictures(cost, inputs.pictures, limits, self.errors)
         cost.scratch += min(8 * cost.scratch, _NETWORK_BYTES)
-        if any(isinstance(item, Page) and item.is_pdf for item in inputs.pictures.items):
-            cost.scratch += _RENDERING_BYTES
+        if pages := [item for item in inputs.pictures.items if isinstance(item, Page)]:
+            cost.largest_slice = 1  # since one page's time says little of the next one's
+            cost.scratch += _RENDERING_BYTES * any(page.is_pdf for page in pages)
         has_layout = field.boxes or field.grid
         cost.scratch += _LAYOUT_BYTES if has_layout else 0
         cost.guess(len(inputs) * (_SECONDS_FOR_LAYOUT if has_layout else _SECONDS_TO_READ))

@@ -6,7 +6,6 @@ from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
-from eigendigits.intake.pages import Page
 from eigendigits.numerics.threads import thread_count
 from eigendigits.serving.queues import Work
 from eigendigits.serving.tasks import Inputs, Job, Outcome
@@ -18,25 +17,22 @@ _SLOW_SECONDS = 0.1  # of a slice on the slow queue, and so about how long a tur
 
 
 class SlicedJob(Work[T], Generic[Outcome, T]):
-    """A document goes a page at a time, since one page's time says little of the next one's."""
-
     def __init__(self, job: Job[Outcome], write: Callable[[Outcome], T]) -> None:
         parts: list[Outcome] = []
         super().__init__(lambda: write(job.task.join(parts)))
         self._job, self._parts, self._start = job, parts, 0
         slices = max(1, job.cost.guessed / _GUESSED_SECONDS, job.cost.seconds / _SLOW_SECONDS)
         self._size = max(1, int(len(job.inputs) / slices))
-        items = job.inputs.pictures.items
-        self._has_pages = isinstance(items, list) and any(isinstance(i, Page) for i in items)
 
     def step(self, is_slow: bool) -> bool:
         job, began = self._job, perf_counter()
-        span = slice(self._start, self._start + (1 if self._has_pages else self._size))
+        size = min(self._size, job.cost.largest_slice)
+        span = slice(self._start, self._start + size)
         self._parts.append(job.task.run(replace(job, inputs=_cut(job.inputs, span))))
         self._start = span.stop
-        if is_slow and not self._has_pages:
+        if is_slow:
             growth = min(2, _SLOW_SECONDS / (perf_counter() - began))
-            self._size = max(thread_count(), round(self._size * growth))
+            self._size = max(thread_count(), round(size * growth))
         return span.stop < len(job.inputs)
 
 

@@ -6,8 +6,6 @@ to read, and a message that outlasts its turn must reserve room for the largest.
 """
 
 import asyncio
-import ctypes
-import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -18,12 +16,12 @@ from eigendigits.api.http.errors import StalledError
 from eigendigits.errors import UnparsableError
 from eigendigits.serving.admission import OverloadedError, Reservation
 from eigendigits.serving.settings import ServiceSettings
+from eigendigits.serving.trimming import Trimmer
 
 MAX_CALLS = 1000
 """Each open call may hold a flow control window, 64 KiB, that was not asked for."""
 
 _COPIES = 2  # that are made of a message as it is handed over, and again as it is parsed
-_FREEING_SECONDS = 1  # by then gRPC has freed what it held of an ended call
 
 
 def server_options(limits: ServiceSettings) -> list[tuple[str, int]]:
@@ -38,7 +36,7 @@ class Inbox:
     def __init__(self, limits: ServiceSettings, turns: int, turn_seconds: float) -> None:
         self._limits, self._open_calls = limits, 0
         self._turns, self._turn_seconds = asyncio.Semaphore(turns), turn_seconds
-        self._will_trim = False
+        self._trimmer = Trimmer()
 
     @contextmanager
     def admit(self) -> Iterator[None]:
@@ -73,9 +71,8 @@ class Inbox:
                 raise StalledError("the message did not arrive in time; send smaller batches")
         finally:
             reading.cancel()
-            if is_slow and not self._will_trim:
-                self._will_trim = True
-                asyncio.get_running_loop().call_later(_FREEING_SECONDS, self._trim)
+            if is_slow:
+                self._trimmer.trim_soon()
         message: bytes = reading.result()
         if message is grpc.aio.EOF:
             raise UnparsableError("the call has no message, or one past the limit of a body")
@@ -83,9 +80,3 @@ class Inbox:
             reservation.release()
             reservation.reserve(_COPIES * len(message))
         return message
-
-    def _trim(self) -> None:
-        """Give memory back. glibc keeps what gRPC's threads free, out of other threads' reach."""
-        self._will_trim = False
-        if platform.libc_ver()[0] == "glibc":
-            ctypes.CDLL(None).malloc_trim(0)

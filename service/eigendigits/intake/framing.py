@@ -43,7 +43,7 @@ def _thickened(strokes: Floats) -> Floats:
     growth = lack * length / 2
     grown = with_margin(strokes, round(growth))
     is_paper = grown <= _CORE * strokes.max()
-    distances = cv2.distanceTransform(is_paper.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    distances = cv2.distanceTransform(is_paper.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
     return np.asarray(np.maximum(grown, np.minimum(growth + 1 - distances, 1)))
 
 

@@ -33,7 +33,9 @@ def grow(mask: Bools, down: int, across: int) -> Bools:
 
 
 def blur(levels: Array, sigma: float) -> Array:
-    return cv2.GaussianBlur(levels, (0, 0), sigma, borderType=cv2.BORDER_REPLICATE)
+    """Not by GaussianBlur, which wakes OpenCV's threads for the smallest picture."""
+    taps = cv2.getGaussianKernel(round(8 * sigma + 1) | 1, sigma)
+    return cv2.sepFilter2D(levels, -1, taps, taps, borderType=cv2.BORDER_REPLICATE)
 
 
 def smooth(grey: Pixels) -> Array:

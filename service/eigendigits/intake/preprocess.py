@@ -86,9 +86,10 @@ class ImageSettings(Settings):
                     image = self._load(items[n], max_pixels, images[n].shape, normalize)
                     images[n], findings[n] = self._read(image, images[n].shape, normalize)
                 except EigenDigitsError as error:
-                    faults[n], findings[n] = pictures.blame(n, error), Finding.BLANK
                     if errors == "raise" or pictures.single:
-                        raise faults[n] from None
+                        # Not kept in `faults`: that cycle would hold the pictures in memory.
+                        raise pictures.blame(n, error) from None
+                    faults[n], findings[n] = pictures.blame(n, error), Finding.BLANK
             return faults
 
         if len(pending) == 1:

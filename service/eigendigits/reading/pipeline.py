@@ -46,10 +46,9 @@ class Pipeline(NamedTuple):
                 reading.size = grey.size if options.preview or isinstance(page, Page) else None
                 reading.preview = grey.preview() if options.preview else None
             except EigenDigitsError as error:
-                fault = pages.blame(index, error)
                 if errors == "raise" or pages.single:
-                    raise fault from None
-                reading = Reading(status="error", error=fault, model=self.model)
+                    raise pages.blame(index, error) from None
+                reading = Reading(status="error", error=pages.blame(index, error), model=self.model)
             reading.page = page.number if isinstance(page, Page) else None
             return reading
 

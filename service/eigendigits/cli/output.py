@@ -6,11 +6,14 @@ import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from time import monotonic
 from typing import Any
 
 from msgspec import to_builtins
 
 from eigendigits.progress import listener
+
+_LONGEST_SILENCE = 10  # seconds, where there is no terminal for a bar
 
 
 def escape_controls(text: object) -> str:
@@ -71,7 +74,7 @@ def percent(share: float | None) -> str:
 
 @contextmanager
 def progress_bars() -> Iterator[None]:
-    """Show the work that is tracked inside: as bars on a terminal, else as a line a stage."""
+    """Show the work that is tracked inside: as bars on a terminal, and else as lines."""
     from rich.console import Console
     from rich.progress import Progress, TimeElapsedColumn
 
@@ -82,7 +85,12 @@ def progress_bars() -> Iterator[None]:
     def follow(items: Iterable[Any], total: int, description: str) -> Iterable[Any]:
         if not console.is_terminal:
             print(f"{description}…", file=sys.stderr)
-            yield from items
+            said = monotonic()
+            for done, item in enumerate(items, 1):
+                yield item
+                if done < total and monotonic() - said > _LONGEST_SILENCE:
+                    print(f"{description}: {done / total:.0%}", file=sys.stderr)
+                    said = monotonic()
             return
         task = bars.add_task(description, total=total if total > 1 else None)
         for item in items:

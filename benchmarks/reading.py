@@ -20,6 +20,7 @@ from eigendigits.datasets import read_dataset
 from eigendigits.model.registry import load_reader
 from eigendigits.training.reader.labelled import read_labelled
 from eigendigits.training.scores import calibration_error
+from tests.support import notations
 from tests.support.lines import printed, signed_decimal, written
 
 # None of these is among the fonts of the `numbers` recipe.
@@ -94,6 +95,25 @@ def composed(reader: Reader, data: Path, count: int, rng: Generator) -> None:
     show_share("empty paper", reader.read(list(empty_paper(count, rng))), "blank")
 
 
+def kinds(reader: Reader, data: Path, count: int, rng: Generator) -> None:
+    mnist = read_dataset(data / "mnist", "test")
+    fonts, everything = [ImageFont.truetype(name) for name in FONTS.split()], []
+    for kind in notations.KINDS:
+        results = []
+        for _ in range(count):
+            case = kind(notations.Pen(mnist.pictures, mnist.labels, rng.choice(fonts), rng), rng)
+            reading = reader.read(photographed(case.picture, rng), **case.options)
+            results.append((*notations.judge(case, reading), reading.status == "ok"))
+        show_kind(kind.__name__.replace("_", " "), results)
+        everything += results
+    show_kind("all these kinds", everything)
+
+
+def show_kind(name: str, results: Sequence[tuple[bool, bool, bool]]) -> None:
+    right, unnoticed, ok = np.mean(results, axis=0)
+    print(f"{name:<34}{right:>7.1%} right{ok:>7.1%} ok{unnoticed:>7.1%} wrong and ok or blank")
+
+
 def photographed(image: Image.Image, rng: Generator) -> Image.Image:
     turned = image.rotate(rng.normal(0, 2), Image.Resampling.BICUBIC, expand=True, fillcolor=255)
     levels = np.asarray(turned.filter(ImageFilter.GaussianBlur(rng.uniform(0, 1.2)))) / 255
@@ -151,6 +171,7 @@ def main() -> None:
     data = Path(os.environ.get("EIGENDIGITS_DATA") or "data")
     real(reader, data)
     composed(reader, data, options.count, np.random.default_rng(0))
+    kinds(reader, data, options.count // 10, np.random.default_rng(1))
 
 
 if __name__ == "__main__":

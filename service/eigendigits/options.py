@@ -15,6 +15,7 @@ from eigendigits.errors import BadValueError
 
 Options = TypeVar("Options", bound=msgspec.Struct)
 Count = Annotated[int, msgspec.Meta(ge=1)]
+Threshold = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 
 class Option(NamedTuple):
@@ -41,11 +42,15 @@ class Option(NamedTuple):
 
     @property
     def _range(self) -> str:
-        if (kind := (schema := self.schema).get("type")) == "integer":
+        if (kind := (schema := self.schema).get("type")) in ("integer", "number"):
             most = f" to {schema['maximum']}" if "maximum" in schema else ""
-            return f"a whole number from {schema['minimum']}{most}"
+            return f"a {'whole ' * (kind == 'integer')}number from {schema['minimum']}{most}"
         choices = ["true", "false"] if kind == "boolean" else get_args(self.kind) or [f"a {kind}"]
         return " or ".join(filter(None, [", ".join(choices[:-1]), choices[-1]]))
+
+
+def check_threshold(given: Any) -> float | None:
+    return None if given is None else float(Option("threshold", Threshold, "", None).parse(given))
 
 
 @cache

@@ -15,6 +15,7 @@ _FAINT_HEIGHT = 20  # pixels: the usual height of digits, where all are too fain
 _MARK = 0.45  # of the usual height: lower writing is a mark, such as a dash
 _SPECK = 3  # times smaller than its tallest piece: a speck, which does not lengthen a line
 _DIGIT = 0.6  # of a cell's tallest piece: lower ones do not place its line
+_RINGED, _RING_CLEARANCE = 0.27, 0.07  # of a ring's height: the least digit in it, and gap to it
 _TALLEST_WEIGHT = 0.3  # in a line's height, against the mean of its digits
 
 
@@ -43,14 +44,13 @@ class CellInk(NamedTuple):
 
     def line(self, usual_height: float) -> Line:
         """Return the line through its digits. A lone mark is seen as if among usual digits."""
-        left, top, right, bottom = self.pieces.T
-        sides = np.maximum(bottom - top, right - left)
-        left, top, right, bottom = self.pieces[sides > self.height / _SPECK].T
+        sizes = (pieces := _unringed(self.pieces))[:, 2:] - pieces[:, :2]
+        left, top, right, bottom = pieces[sizes.max(axis=1) > sizes[:, 1].max() / _SPECK].T
         # A digit may be in pieces, as a 5 whose top stands free is.
         stacked = (left < right[:, None]) & (right > left[:, None])
         top, bottom = np.where(stacked, top, np.inf).min(1), np.where(stacked, bottom, 0).max(1)
         ends, heights = np.array([left.min(), right.max()]), bottom - top
-        if heights.max() < _MARK * usual_height:
+        if max(heights.max(), self.height) < _MARK * usual_height:
             return Line(ends, np.full(2, len(self.levels) / 2), usual_height, light=False)
         tall = heights > _DIGIT * heights.max()
         x, y = (left + right)[tall] / 2, (top + bottom)[tall] / 2
@@ -65,18 +65,38 @@ class Cell(NamedTuple):
     line: Line
     ink: CellInk | None = None
     """None for a free line, whose picture is the whole one."""
+    is_upside_down: bool = False
+    """Whether that picture has been turned."""
 
     @property
     def is_faint(self) -> bool:
         return bool(self.ink and self.ink.is_faint)
 
+    def upside_down(self) -> "Cell":
+        (width, height), x, y = self.picture.size, self.line.x, self.line.y
+        line = self.line._replace(x=width - x[::-1], y=height - y[::-1])
+        return Cell(self.picture.transpose(Image.Transpose.ROTATE_180), line, is_upside_down=True)
+
     def in_picture(self, boxes: Floats) -> Floats:
         """Return boxes in this cell as boxes in the picture that it was cut from."""
         if not self.ink:
-            return boxes
+            return (
+                np.tile(self.picture.size, 2) - np.roll(boxes, 2, 1)
+                if self.is_upside_down
+                else boxes
+            )
         inside = np.subtract(self.picture.size, 2 * self.ink.margin)
         points = boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
         return bounds(from_shares(self.ink.corners, (points - self.ink.margin) / inside))
+
+
+def _unringed(pieces: Floats) -> Floats:
+    """Leave out the tallest piece, if it goes round writing."""
+    heights = pieces[:, 3] - pieces[:, 1]
+    ring, height = pieces[heights.argmax()], heights.max()
+    clearances = ((pieces - ring) * (1, 1, -1, -1)).min(axis=1)
+    is_inside = (clearances > _RING_CLEARANCE * height) & (heights > _RINGED * height)
+    return pieces[heights < height] if is_inside.any() else pieces
 
 
 def with_lines(inks: Sequence[CellInk | None]) -> list[Cell | None]:

@@ -1,5 +1,6 @@
 """Finds the reasons why a text cannot be trusted, however well it reads."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,7 +8,6 @@ import numpy as np
 
 from eigendigits.numerics.ctc import BLANK
 from eigendigits.reading.cells import Cell
-from eigendigits.reading.choose import SURE_SCORE
 from eigendigits.reading.fields import Field
 from eigendigits.reading.layouts import Cells, FreeLine, NotFoundError
 from eigendigits.reading.recognise.attempt import Attempt
@@ -15,6 +15,7 @@ from eigendigits.reading.recognise.decoding import Transcript, decode
 from eigendigits.reading.recognise.format import ANY_FORMAT
 
 _RIVAL = 0.1  # the probability from which another row of boxes holds a number too
+_STRUCK = "a number beside it is struck out"
 
 
 class Checked(NamedTuple):
@@ -23,8 +24,8 @@ class Checked(NamedTuple):
     """Why it is `unfamiliar`."""
     doubt: str | None = None
     """Why it is at best `uncertain`."""
-    share: float = 1
-    """The chance that it is writing at all, and the writing that is meant."""
+    rivals: int = 0
+    """How many other numbers may as well be the one that is meant."""
 
 
 def check(attempts: Sequence[Attempt], field: Field) -> list[Checked | None]:
@@ -39,14 +40,18 @@ def check(attempts: Sequence[Attempt], field: Field) -> list[Checked | None]:
     if not (read := best.transcripts[0]):
         return [None]
     if not isinstance(layout, FreeLine):
-        return [Checked(read, _fault(read), _row_doubt(best, layout, read, rivals))]
-    # From afar, an empty box is a perfect 0. Of several numbers, any may be the one that is meant.
-    numbers = sum(line.may_have_digits for one in attempts for line in one.transcripts if line)
-    fault = "there are several lines of writing" if rivals else _fault(read)
-    return [Checked(read, fault, share=min(layout.score / SURE_SCORE, 1) / max(numbers, 1))]
+        return [Checked(read, _fault(read), _row_doubt(best, layout, read, rivals) or _doubt(read))]
+    others = [other for rival in rivals for other in rival.transcripts if other]
+    if any(other.may_have_digits or not other.has_struck_writing for other in others):
+        numbers = sum(other.may_have_digits for other in others)
+        return [Checked(read, "there are several lines of writing", rivals=numbers)]
+    doubt = _STRUCK if others else "it is upside down" if best.may_be_turned else _doubt(read)
+    return [Checked(read, _fault(read), doubt)]
 
 
 def _fault(read: Transcript) -> str | None:
+    if read.has_struck_writing and not read.has_digits:
+        return "the writing is struck out"
     if read.has_other_writing:
         return "there is writing other than a number: letters, a scribble or a crossing-out"
     if not read.may_have_digits:
@@ -56,6 +61,12 @@ def _fault(read: Transcript) -> str | None:
     return None
 
 
+def _doubt(read: Transcript) -> str | None:
+    if not read.has_digits:
+        return None
+    return _STRUCK if read.has_struck_writing else read.best.meaning.doubt
+
+
 def _check_cell(cell: Cell, read: Transcript, doubt: str | None) -> Checked | None:
     if cell.is_faint and (read.has_other_writing or not read.has_digits):
         return None
@@ -63,7 +74,7 @@ def _check_cell(cell: Cell, read: Transcript, doubt: str | None) -> Checked | No
     if read.has_other_writing and read.may_have_digits and read.hypotheses:
         reasons = "; ".join(filter(None, [_fault(read), doubt]))
         return Checked(read._replace(hypotheses=[]), reasons)  # "Day 1" is not the number 1
-    return Checked(read, _fault(read), doubt)
+    return Checked(read, _fault(read), doubt or _doubt(read))
 
 
 def _row_doubt(row: Attempt, layout: Cells, read: Transcript, rivals: list[Attempt]) -> str | None:
@@ -74,13 +85,15 @@ def _row_doubt(row: Attempt, layout: Cells, read: Transcript, rivals: list[Attem
     if row.may_be_turned:
         return "it is not clear which way is up"
     is_empty = row.symbols[:, BLANK] > 1 / 2
+    if re.fullmatch(r"-\d+", read.best.text) and not (is_empty.any() or format.is_narrow):
+        return "the dash in box 1 may be a minus, or filler"
     if format.is_narrow or format.has_value:  # these say if the text may be shorter
         filled = np.flatnonzero(~is_empty)
         is_empty[: filled.min(initial=len(is_empty))] = is_empty[filled.max(initial=0) :] = False
     if is_empty.any():
         return f"box {is_empty.argmax() + 1} is empty"
     if format.is_narrow and read.best.probability < 1 / 2:
-        text, probability = decode(read.frames, ANY_FORMAT).best
-        if probability > 1 / 2:
-            return f"it looks like {text}, which the format or the candidates rule out"
+        free = decode(read.frames, ANY_FORMAT).best
+        if free.probability > 1 / 2:
+            return f"it looks like {free.text}, which the format or the candidates rule out"
     return None

@@ -30,6 +30,7 @@ _WORD_WEIGHT = 0.1  # so a number beats a word up to ten times its size
 
 _SURE = 0.98  # the chance from which the way up is not in doubt
 _TURNED_ODDS = 0.03  # against upright, for each other way
+_FEWEST_TURNED = 3  # characters of a free line; a letter or two, turned, may pass for digits
 _SAMPLE = 16  # cells of a table that are read each way up
 _CELL_WEIGHT = 0.5  # cells are not independent: one hand writes them all
 _LOGITS, _NEARLY_NONE = (-2, 7), 1e-9  # bound what one cell can say
@@ -39,7 +40,8 @@ _LEAST_MATCH = 1e-3  # the chance that a number is meant though no candidate mat
 def choose(attempts: Sequence[Attempt]) -> list[Attempt]:
     """Return the layout that is likeliest to be meant, the right way up, and then its rivals."""
     if lines := [_Found(a, a.layout) for a in attempts if isinstance(a.layout, FreeLine)]:
-        return [found.attempt for found in _choose_lines(lines)]
+        chosen = [found.attempt for found in _choose_lines(lines)]
+        return [_line_right_way_up(chosen[0])] if len(chosen) == 1 else chosen
     upright = [_right_way_up(a, a.layout) for a in attempts if isinstance(a.layout, Cells)]
     return sorted(upright, key=lambda a: (any(a.transcripts), a.probability), reverse=True)
 
@@ -64,7 +66,7 @@ class _Found(NamedTuple):
     def is_writing(self) -> bool:
         support = self.layout.support
         if self.layout.score > SURE_SCORE or support > _SOME_SUPPORT:
-            return self.read.may_have_digits or self.read.has_other_writing or support == math.inf
+            return self.read.has_writing or support == math.inf
         return self.reads_above(_LEGIBLE)
 
     def evidence(self) -> float:
@@ -84,6 +86,15 @@ def _choose_lines(lines: list[_Found]) -> list[_Found]:
             kept.append(one)
     kept.sort(key=_Found.merit, reverse=True)
     return [k for k in kept if k.layout.line.height >= RIVAL_HEIGHT * kept[0].layout.line.height]
+
+
+def _line_right_way_up(attempt: Attempt) -> Attempt:
+    """Turn a line that is no number as it stands, but is plainly one if it is turned."""
+    if not any(read and read.has_other_writing for read in attempt.transcripts):
+        return attempt
+    turned = replace(attempt.turned(2), may_be_turned=True)
+    is_plain = turned.probability > _CLEAR and len(turned.best[0].text) >= _FEWEST_TURNED
+    return turned if is_plain else attempt
 
 
 def _right_way_up(attempt: Attempt, layout: Cells) -> Attempt:

@@ -1,8 +1,9 @@
 """The last stage: turns checked texts into a reading, with its confidence and status."""
 
 import math
+from functools import cached_property, partial
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from pydantic import Field
@@ -12,15 +13,34 @@ from eigendigits.estimator import Estimator, learned
 from eigendigits.identity import Identity
 from eigendigits.numerics.rounding import reported
 from eigendigits.reading.checks import Checked
+from eigendigits.reading.choose import SURE_SCORE
 from eigendigits.reading.fields import ReadOptions
 from eigendigits.reading.layouts import FreeLine, Layout, bounds
 from eigendigits.reading.picture import Grey
 from eigendigits.reading.recognise.decoding import place
+from eigendigits.reading.recognise.format import Format
 from eigendigits.reading.results import Alternative, Character, Reading
 
-_DOUBTED = 0.5  # the most confidence for a reading that is in doubt for more than its digits
+_DOUBTED = 0.5  # the most confidence for a reading that could as well be meant another way
 _LEAST_CHANCE, _PRECISION = 1e-30, 1e-7  # sums over paths are only so exact
 _LARGEST_INTEGER = 1e15  # JSON's readers round a longer one
+
+
+CASES = 3, 3
+
+
+class Case(NamedTuple):
+    """The kinds of reading that are calibrated apart."""
+
+    layout: int = 0
+    """A free line, a row of boxes, or a table's cell."""
+    known: int = 0
+    """What the caller has said of the text: little, a mask, or candidates."""
+
+    @classmethod
+    def of(cls, layout: Layout, format: Format) -> Self:
+        place = 0 if isinstance(layout, FreeLine) else 1 + layout.is_table
+        return cls(place, 2 if format.is_listed else int(bool(format.mask)))
 
 
 class TextCalibration(Estimator):
@@ -32,15 +52,24 @@ class TextCalibration(Estimator):
     """The confidence from which a reading is `ok`."""
 
     coefficients: Floats = learned()
-    """Slope and intercept, on the log-odds (Platt scaling)."""
+    """Slope and intercept on the log-odds (Platt scaling): for each `Case`, or one pair for all."""
 
-    def confidence(self, probability: float) -> float:
-        slope, intercept = self.coefficients.tolist()
+    @cached_property
+    def by_case(self) -> Floats:
+        return np.broadcast_to(self.coefficients, (*CASES, 2))
+
+    def confidence(self, probability: float, case: Case = Case()) -> float:  # noqa: B008
+        slope, intercept = self.by_case[case].tolist()
         return (1 + math.tanh((slope * log_odds(probability) + intercept) / 2)) / 2
 
 
 def log_odds(probability: float) -> float:
     return math.log(max(probability, _LEAST_CHANCE) / max(1 - probability, _PRECISION))
+
+
+def chance_of_writing(layout: Layout) -> float:
+    """From afar an empty box is a perfect 0, and only the detector can tell."""
+    return min(layout.score / SURE_SCORE, 1) if isinstance(layout, FreeLine) else 1
 
 
 class Scorer(NamedTuple):
@@ -50,7 +79,7 @@ class Scorer(NamedTuple):
     options: ReadOptions
 
     def score(self, layout: Layout, texts: list[Checked | None]) -> Reading:
-        readings = [self._text(checked) if checked else self.blank() for checked in texts]
+        readings = [self._text(layout, checked) if checked else self.blank() for checked in texts]
         whole = readings[0]
         if isinstance(layout, FreeLine):
             whole.box = whole.box or self.grey.box(layout.line.bounds)
@@ -76,32 +105,37 @@ class Scorer(NamedTuple):
         reading.cells = [] if self.options.field.grid else None
         return reading
 
-    def _text(self, checked: Checked) -> Reading:
-        (read, fault, doubt, share), trust, reading = checked, self.trust, self.blank()
+    def _text(self, layout: Layout, checked: Checked) -> Reading:
+        (read, fault, doubt, rivals), reading = checked, self.blank()
         reading.status, reading.detail = "unfamiliar", fault
         if not (read.may_have_digits and read.hypotheses):
             return reading
+        format, threshold = self.options.field.allowed, self.options.threshold
+        calibrated = partial(self.trust.confidence, case=Case.of(layout, format))
         ranked, left = [], 1.0
-        for text, probability in read.hypotheses:
-            confidence = min(trust.confidence(probability), left)  # so that they sum to at most 1
-            ranked.append(Alternative(text, share * confidence))
-            left -= confidence
-        text, confidence, format = ranked[0].text, ranked[0].confidence, self.options.field.format
+        for text, probability, *_ in read.hypotheses[: self.options.top or 1]:
+            confidence = min(calibrated(chance_of_writing(layout) * probability), left)
+            ranked.append(Alternative(text, confidence / (1 + rivals)))
+            left -= confidence  # so that they sum to at most 1
+        best, confidence = read.best, ranked[0].confidence
         if not fault:
-            reading.status = "ok" if confidence >= trust.least_ok else "uncertain"
+            least = self.trust.least_ok if threshold is None else threshold
+            reading.status = "ok" if reported(confidence) >= least else "uncertain"
         if doubt:
             reading.doubt(doubt)
             for alternative in ranked:
                 alternative.confidence *= _DOUBTED / max(confidence, _DOUBTED)
-        probabilities, boxes = place(read.frames, format, text)
+        probabilities, boxes = place(read.frames, format, best)
         reading.characters = [
-            Character(label, max(trust.confidence(probability), confidence), self.grey.box(box))
-            for label, probability, box in zip(text, probabilities.tolist(), boxes, strict=True)
+            Character(label, max(calibrated(probability), confidence), self.grey.box(box))
+            for label, probability, box in zip(
+                best.text, probabilities.tolist(), boxes, strict=True
+            )
         ]
-        reading.text, reading.confidence = text, ranked[0].confidence
+        reading.text, reading.confidence = best.text, ranked[0].confidence
         reading.box = self.grey.box(np.append(boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)))
-        reading.value = _value(text) if format.has_value else None
-        reading.top = ranked if self.options.top else None
+        reading.value = _value(best.text) if format.has_value else None
+        reading.unit, reading.top = best.meaning.unit, ranked if self.options.top else None
         return reading
 
     def _table(self, cells: list[Reading], columns: int) -> Reading:

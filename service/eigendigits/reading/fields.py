@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace as replace_fields
 from functools import cached_property
 from typing import Annotated, NamedTuple, Self
 
@@ -10,8 +11,9 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from eigendigits.errors import BadValueError
-from eigendigits.options import Count
+from eigendigits.options import Count, Threshold
 from eigendigits.reading.recognise.format import ANY_FORMAT, MAX_CANDIDATES, MAX_CHARACTERS, Format
+from eigendigits.reading.recognise.notation import DecimalMark
 
 MAX_CELLS, MAX_TOP = 2500, 100
 BoxCount = Annotated[int, Meta(ge=1, le=MAX_CHARACTERS)]
@@ -69,6 +71,7 @@ class Field(Struct, frozen=True, dict=True):
 
     format: Annotated[Format, "`digits`, `number`, or a mask such as `99/99/9999`."] = ANY_FORMAT
     candidates: Annotated[Candidates | None, "The texts that it can be, one a line."] = None
+    decimal: Annotated[DecimalMark | None, "The decimal mark; the other parts thousands."] = None
     boxes: Annotated[BoxCount | None, "Read a row of N boxes."] = None
     grid: Annotated[Grid | None, "Read a ruled table: `auto`, or such as `9x9`."] = None
     region: Annotated[Region | None, "Look only in `left,top,right,bottom`, each 0 to 1."] = None
@@ -84,7 +87,8 @@ class Field(Struct, frozen=True, dict=True):
     @cached_property
     def allowed(self) -> Format:
         """The texts that fit both the format and the candidates."""
-        return self.format if self.candidates is None else self.format.among(self.candidates)
+        format = replace_fields(self.format, decimal=self.decimal)
+        return format if self.candidates is None else format.among(self.candidates)
 
 
 class ReadOptions(Struct, frozen=True):
@@ -92,6 +96,7 @@ class ReadOptions(Struct, frozen=True):
 
     field: Field = Field()
     top: Annotated[TopCount | None, "Also give the N likeliest texts."] = None
+    threshold: Annotated[Threshold | None, "The confidence from which it is `ok`."] = None
     every: Annotated[Count, "Read only the first page of each N."] = 1
     preview: Annotated[bool, "Also give a small copy of the picture."] = False
 

@@ -5,19 +5,15 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from PIL import Image
+from pydantic import Field
 
 from eigendigits.arrays import Array, Floats
+from eigendigits.estimator import Settings
 from eigendigits.intake.morphology import black_hat
 
-STRIP_HEIGHT = 32
-DIGIT_HEIGHT = 19
-"""Of a typical digit in a strip, in pixels; the rest is for those that reach higher or lower."""
 RIVAL_HEIGHT = 0.55
 """The share of a line's height from which another counts as a second line, not as small print."""
 
-_STRETCH = 1.25  # along the line, so that each of several narrow 1s has frames of its own
-_MARGIN = 1.2  # digit heights beyond each end, where the detector may have missed a sign
-_PEN_REACH = 5  # pixels of a strip: half the width of the widest stroke
 _LEAST_CONTRAST = 6  # grey levels; fainter marks are not brought to full strength
 _PAPER_RANK, _PEN_RANK = 40, 98  # percentiles of the band of the digits
 _DARKEST = 1.5  # of the pen's usual ink
@@ -54,9 +50,23 @@ class Line(NamedTuple):
         return Line(self.x * factor, self.y * factor, self.height * factor, self.light)
 
 
+class StripSize(Settings):
+    """In the strip's own pixels."""
+
+    height: int = Field(32, ge=8, le=128)
+    digit_height: int = Field(19, ge=4, le=128)
+    """Of a typical digit. The rest is for those that reach higher or lower."""
+    pen_reach: int = Field(5, ge=1, le=32)
+    """Half the width of the widest stroke."""
+    stretch: float = Field(1.25, ge=0.25, le=4)
+    """Along the line, so that each of several narrow 1s has frames of its own."""
+    margin: float = Field(1.2, ge=0, le=4)
+    """Digit heights beyond each end, where the detector may have missed a sign."""
+
+
 class Strip(NamedTuple):
     ink: Floats
-    """(STRIP_HEIGHT, columns, 1): about 1 on strokes, and 0 on paper."""
+    """(rows, columns, 1): about 1 on strokes, and 0 on paper."""
     line: Line
     left: float
     column_width: float
@@ -67,25 +77,25 @@ class Strip(NamedTuple):
         return (x - self.left) / self.column_width
 
 
-def cut_strip(picture: Image.Image, line: Line) -> Strip:
-    """Scale a grey picture's line to `DIGIT_HEIGHT`, take its paper away, and straighten it."""
-    row_height, margin = line.height / DIGIT_HEIGHT, _MARGIN * line.height
-    reach = row_height * STRIP_HEIGHT / 2
+def cut_strip(picture: Image.Image, line: Line, size: StripSize) -> Strip:
+    """Scale a grey picture's line to this size, take its paper away, and straighten it."""
+    row_height, margin = line.height / size.digit_height, size.margin * line.height
+    reach = row_height * size.height / 2
     left, right = _within(line.x[0] - margin, line.x[-1] + margin, picture.width)
     top, bottom = _within(line.y.min() - reach, line.y.max() + reach, picture.height)
-    width = max(round((right - left) / row_height * _STRETCH), 1)
+    width = max(round((right - left) / row_height * size.stretch), 1)
     height = max(round((bottom - top) / row_height), 1)
     box = left, top, right, bottom
     grey = np.asarray(picture.resize((width, height), Image.Resampling.BICUBIC, box, _REDUCING_GAP))
 
     column_width = (right - left) / width
     centres = np.interp(left + (np.arange(width) + 0.5) * column_width, line.x, line.y)
-    ink = black_hat(~grey if line.light else grey, _PEN_REACH)
+    ink = black_hat(~grey if line.light else grey, size.pen_reach)
     # Each column is shifted, so that its centre is in the middle.
-    rows, columns = np.indices((STRIP_HEIGHT, width), np.float32)
-    rows += (centres - top) * (height / (bottom - top)) - STRIP_HEIGHT / 2
+    rows, columns = np.indices((size.height, width), np.float32)
+    rows += (centres - top) * (height / (bottom - top)) - size.height / 2
     straight = cv2.remap(ink.astype(np.float32), columns, rows, cv2.INTER_LINEAR)
-    return Strip(_normalised(straight)[..., None], line, left, column_width)
+    return Strip(_normalised(straight, size.digit_height)[..., None], line, left, column_width)
 
 
 def _within(start: float, stop: float, length: int) -> tuple[float, float]:
@@ -93,10 +103,10 @@ def _within(start: float, stop: float, length: int) -> tuple[float, float]:
     return start, min(max(float(stop), start + 1), length)
 
 
-def _normalised(ink: Array) -> Floats:
+def _normalised(ink: Array, digit_height: int) -> Floats:
     """Take the band of the digits as a sample: most of it is paper, and a few percent is pen."""
-    edge = (STRIP_HEIGHT - DIGIT_HEIGHT) // 2
-    levels = np.sort(ink[edge:-edge], axis=None)
+    edge = max(len(ink) - digit_height, 0) // 2
+    levels = np.sort(ink[edge : len(ink) - edge], axis=None)
     paper, pen = levels[len(levels) * _PAPER_RANK // 100], levels[len(levels) * _PEN_RANK // 100]
     ink -= paper
     ink /= max(pen - paper, _LEAST_CONTRAST)

@@ -41,6 +41,7 @@ class Reading:
     box: Box | None = None
     characters: list[Character] = field(default_factory=list)
     value: int | float | None = None
+    unit: str | None = None
     top: list[Alternative] | None = None
     detail: str | None = None
     corners: Corners | None = None

@@ -21,7 +21,8 @@ from eigendigits.model.artifact import AnyModel
 from eigendigits.model.reader import Reader
 from eigendigits.outputs import write_output
 from eigendigits.reading.picture import load_grey
-from eigendigits.reading.recognise.format import ANY_FORMAT, as_read
+from eigendigits.reading.recognise.format import ANY_FORMAT
+from eigendigits.reading.recognise.notation import as_read
 from eigendigits.serving.admission import OverloadedError
 from eigendigits.serving.costs import Cost, add_pictures
 from eigendigits.serving.loaded_model import LoadedModel

@@ -11,7 +11,8 @@ from eigendigits.datasets.labels import MISSING
 from eigendigits.datasets.spreadsheet import OPENING_LINES, read_rows, unescaped
 from eigendigits.errors import DatasetError, LimitError, warn
 from eigendigits.reading.fields import Field
-from eigendigits.reading.recognise.format import MAX_CANDIDATES, as_read
+from eigendigits.reading.recognise.format import MAX_CANDIDATES
+from eigendigits.reading.recognise.notation import as_read
 
 _Row: TypeAlias = tuple[int, list[str]]
 

@@ -20,6 +20,8 @@ USUAL_HEIGHT = 12
 LEAST_HEIGHT, MOST_HEIGHT = 7.0, 20.0
 """The digits that the network finds, in pixels. Their ratio is over 2, so none is missed."""
 
+WIDEST_GAP = 2.5
+"""Between two digits of one number, in digit heights."""
 MAX_LINES = 200
 """Of one size. A picture with more is too crowded to search for one number."""
 
@@ -28,7 +30,6 @@ _GRAIN = 4  # grey levels that are not brought to full contrast
 _LOG_CONTRAST_RANGE = 4  # about ln(255 / _GRAIN), which brings that plane into 0..1
 _LEAST_SCORE = 0.3  # for a cell to join a line
 # In digit heights:
-_WIDEST_GAP = 2.5  # between two digits of one number
 _MOST_MISS, _DRIFT = 0.5, 0.1  # how far off its line a cell may be, and more for each of a gap
 _LEVEL_PRIOR = 0.3  # a line much shorter than this is taken to be level
 
@@ -91,7 +92,7 @@ def _sweep(cells: Floats, lines: Ints, ends: Floats) -> int:
         for n in range(count):
             gap = (x - ends[n, 0]) / ends[n, 2]
             miss = abs(y - ends[n, 1]) / max(height, ends[n, 2]) - _DRIFT * gap
-            if gap < _WIDEST_GAP and miss < least:
+            if gap < WIDEST_GAP and miss < least:
                 best, least = n, miss
         if best == count:
             ends[best, 1], ends[best, 2] = y, height

@@ -9,9 +9,11 @@ from eigendigits.arrays import Pixels
 from eigendigits.reading.fields import Field
 from eigendigits.reading.layouts import FreeLine, Offer
 from eigendigits.reading.lines import RIVAL_HEIGHT, Line
+from eigendigits.reading.locate.beside import with_missed_writing
 from eigendigits.reading.locate.detector import LEAST_HEIGHT, MOST_HEIGHT, Detector
 
 _MOST_PIXELS = 600_000  # of the finest scale that is searched
+_MOST_WIDENED = 2  # lines of one scale; with more, no reading is `ok` anyway
 _FADED, _STRONG = 32, 128  # ranges of grey levels
 _WELL_SEEN = 1.3  # of the least height that a scale shows
 _SAME_HEIGHT = 0.65  # the least ratio of two estimates of one line's height
@@ -24,7 +26,9 @@ def locate(picture: Image.Image, field: Field, detector: Detector) -> Iterator[O
         return
     found: list[FreeLine] = []
     for factor, level in reversed(_pyramid(picture)):
-        found = _distinct(found + detector.detect(_with_hairlines(level, picture), factor))
+        new = _distinct(detector.detect(_with_hairlines(level, picture), factor))
+        whole = [each for one in new[:_MOST_WIDENED] for each in with_missed_writing(picture, one)]
+        found = _distinct(found + whole + new[_MOST_WIDENED:])
         # Beside a line so tall, finer scales hold only small print, or there is no room.
         finer = factor * LEAST_HEIGHT
         enough = min(finer / RIVAL_HEIGHT, max(picture.height / 2, _WELL_SEEN * finer))

@@ -7,10 +7,11 @@ from PIL import Image, ImageStat
 
 from eigendigits.reading.fields import Field
 from eigendigits.reading.layouts import FreeLine, Offer
-from eigendigits.reading.lines import DIGIT_HEIGHT, Line
+from eigendigits.reading.lines import Line
 from eigendigits.reading.locate.detector import Detector
 
 _STRONG_CONTRAST = 64  # grey levels that no flaw of the paper has
+_LEAST_HEIGHT = 19  # pixels
 _SLENDERNESS = 4  # the least height, in widths
 
 
@@ -25,7 +26,7 @@ def locate(picture: Image.Image, field: Field, detector: Detector) -> Iterator[O
     if not box or contrast < _STRONG_CONTRAST:
         return
     left, top, right, bottom = box
-    is_slender = bottom - top >= max(_SLENDERNESS * (right - left), DIGIT_HEIGHT)
+    is_slender = bottom - top >= max(_SLENDERNESS * (right - left), _LEAST_HEIGHT)
     if is_slender and top > 0 and bottom < picture.height:
         x, y = np.array([left, right], float), np.full(2, (top + bottom) / 2)
         yield Offer([FreeLine(Line(x, y, bottom - top, light=lightest - paper == contrast))])

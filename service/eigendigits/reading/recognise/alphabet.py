@@ -1,12 +1,38 @@
-"""The symbols that a recogniser scores."""
+"""The symbols that a recogniser can score. Each stores which of them it does, and in what order."""
 
-DIGITS, MARKS = "0123456789", ".,-/"
+from collections.abc import Iterable
+
+DIGITS, MARKS = "0123456789", ".,-/:"
 CHARACTERS = DIGITS + MARKS
-UNKNOWN = "?"
-"""Stands for writing that is none of the characters: a letter, a scribble, a crossing-out."""
+"""Those of a reading's text."""
+FILLER = MARKS + "="
+"""What may close an amount."""
 
-SYMBOLS = " " + CHARACTERS + UNKNOWN
-"""In the order of a recogniser's outputs. The first is the blank between characters."""
-DIGIT_SYMBOLS = slice(SYMBOLS.index(DIGITS), SYMBOLS.index(MARKS))
-MARK_SYMBOLS = slice(SYMBOLS.index(MARKS), SYMBOLS.index(UNKNOWN))
-UNKNOWN_SYMBOL = SYMBOLS.index(UNKNOWN)
+MINUS = "\N{MINUS SIGN}"
+"""A dash that is printed after a number. By hand, one is as likely to be filler."""
+SIGNS = "'+()" + MINUS
+CURRENCIES = "$€£¥"
+FRACTIONS = {"¼": "25", "½": "5", "¾": "75"}
+"""With their decimals."""
+UNITS = tuple("% ° °C g kg mg l L ml m mm cm km h min lb oz".split())  # noqa: SIM905
+
+CROSS = "\N{MULTIPLICATION SIGN}"
+STRUCK = "~"
+"""Stands for a character that is struck out."""
+UNKNOWN = "?"
+"""Stands for any other writing: a letter, a scribble, a tick, a digit the wrong way round."""
+
+SYMBOLS = (" ", *DIGITS, *FILLER, *SIGNS, *CURRENCIES, *FRACTIONS, *UNITS, CROSS, STRUCK, UNKNOWN)
+"""In the order of a frame's probabilities. The first is the blank between characters."""
+NUMBER = {symbol: n for n, symbol in enumerate(SYMBOLS)}
+
+
+def numbers(symbols: Iterable[str]) -> list[int]:
+    return [NUMBER[symbol] for symbol in symbols]
+
+
+DIGIT_SYMBOLS = slice(1, 1 + len(DIGITS))
+FILLER_SYMBOLS = slice(DIGIT_SYMBOLS.stop, DIGIT_SYMBOLS.stop + len(FILLER))
+OTHER_SYMBOLS = slice(NUMBER[CROSS], None)
+"""Those that are no part of a number."""
+UNKNOWN_SYMBOL = NUMBER[UNKNOWN]

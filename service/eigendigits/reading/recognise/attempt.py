@@ -8,20 +8,34 @@ from typing import Self
 
 import numpy as np
 
-from eigendigits.arrays import Floats
+from eigendigits.arrays import Bools, Floats
 from eigendigits.errors import LimitError
-from eigendigits.numerics.ctc import BLANK
+from eigendigits.numerics.ctc import BLANK, NO_MOVE
 from eigendigits.reading.cells import Cell, turn
 from eigendigits.reading.layouts import Cells, FreeLine, Layout, bounds
-from eigendigits.reading.recognise.alphabet import MARKS, SYMBOLS, UNKNOWN
-from eigendigits.reading.recognise.decoding import Hypothesis, Transcript, decode
+from eigendigits.reading.lines import Line
+from eigendigits.reading.recognise.alphabet import (
+    CROSS,
+    DIGIT_SYMBOLS,
+    DIGITS,
+    MARKS,
+    NUMBER,
+    SYMBOLS,
+    UNKNOWN,
+)
+from eigendigits.reading.recognise.decoding import Hypothesis, Transcript, averaged, decode
 from eigendigits.reading.recognise.format import MAX_CHARACTERS, Format
+from eigendigits.reading.recognise.notation import agreed_mark, as_written, is_ambiguous
 from eigendigits.reading.recognise.recognizer import TINY, Frames, Recognizer
-from eigendigits.reading.recognise.slashes import as_ones, settle_slashes
 
 _LONGEST_LINE = 3 * MAX_CHARACTERS  # digit heights
 _SURELY = dict(zip(SYMBOLS, np.eye(len(SYMBOLS)) + TINY, strict=True))  # a frame for each symbol
 _NOTHING = _SURELY[SYMBOLS[BLANK]]
+_IS_ONE = 0.85  # the prior that a slash which parts no digits is a slanting 1
+_PLAIN = 0.9  # the probability from which a cell's marks say how its neighbours' are meant
+_BEYOND_DOUBT = 0.97  # the probability from which one view is enough
+_AVERAGED = 3  # texts of each view
+_BOX_FILLER = {CROSS, "-", "="}
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +57,7 @@ class Attempt:
             return [cell and self._line(cell) for cell in self.cells]
         if self.layout.is_table:
             transcripts = [cell and self.transcribe(cell) for cell in self.cells]
-            return settle_slashes(transcripts, self.format, self.count)
+            return _with_decimal_marks(transcripts, self.layout.shape[1], self.format, self.count)
         is_written = any(cell and not cell.is_faint for cell in self.cells)
         return [self._row(self.layout) if is_written else None]
 
@@ -59,12 +73,25 @@ class Attempt:
     @cached_property
     def symbols(self) -> Floats:
         """For each box, the chance of each symbol being all that is in it."""
-        found = [c and self.recognizer.score(c.picture, c.line).one_symbol() for c in self.cells]
-        return as_ones(np.array([_NOTHING if chances is None else chances for chances in found]))
+        return _as_ones(np.array([self._box(cell) if cell else _NOTHING for cell in self.cells]))
+
+    @cached_property
+    def filler(self) -> Bools:
+        """Which boxes have a cross or a dash that keeps them from being used."""
+        marks = [SYMBOLS[n] for n in self.symbols.argmax(axis=1).tolist()]
+        is_digit = np.isin(marks, list(DIGITS))
+        before, after = is_digit.cumsum() == 0, is_digit[::-1].cumsum()[::-1] == 0
+        filler: Bools = np.isin(marks, list(_BOX_FILLER)) & (before | after) & is_digit.any()
+        may_be_negative = self.format.moves[0, NUMBER["-"]] != NO_MOVE
+        if may_be_negative and filler.sum() == 1 and marks[filler.argmax()] == "-":
+            filler &= ~before
+        return filler
 
     def turned(self, quarters: int) -> Self:
-        if not (quarters and isinstance(self.layout, Cells)):
+        if not quarters:
             return self
+        if isinstance(self.layout, FreeLine):
+            return replace(self, cells=[cell and cell.upside_down() for cell in self.cells])
         order = np.rot90(np.arange(len(self.cells)).reshape(self.layout.shape), quarters).ravel()
         cells = turn([self.cells[n] for n in order.tolist()], quarters)
         return replace(self, layout=self.layout.turned(quarters), cells=cells)
@@ -75,7 +102,7 @@ class Attempt:
             return self._line(cell)
         except LimitError:
             words = Frames(_SURELY[UNKNOWN][None], cell.line.bounds[None])
-            return Transcript(words, [], empty=1, unknown=1)
+            return Transcript(words, [], empty=1, unknown=1, besides=1)
 
     def _line(self, cell: Cell) -> Transcript:
         if cell.line.length > _LONGEST_LINE:
@@ -83,16 +110,39 @@ class Attempt:
                 f"has a line {cell.line.length:.0f} times as long as it is tall; the limit is "
                 f"{_LONGEST_LINE}, for up to {MAX_CHARACTERS} characters"
             )
-        frames = self.recognizer.score(cell.picture, cell.line)
+        first = self._view(cell, cell.line)
+        if first.may_have_digits and (line := self._second_view(cell, first.best.probability)):
+            return averaged(first, self._view(cell, line), self.format)
+        return first
+
+    def _box(self, cell: Cell) -> Floats:
+        first = self.recognizer.score(cell.picture, cell.line).one_symbol()
+        if line := self._second_view(cell, first.max()):
+            return (first + self.recognizer.score(cell.picture, line).one_symbol()) / 2
+        return first
+
+    def _second_view(self, cell: Cell, probability: float) -> Line | None:
+        if (zoom := self.recognizer.second_view) and probability < _BEYOND_DOUBT:
+            return cell.line._replace(height=zoom * cell.line.height)
+        return None
+
+    def _view(self, cell: Cell, line: Line) -> Transcript:
+        frames = self.recognizer.score(cell.picture, line)
         if (count := frames.character_count) > MAX_CHARACTERS:
             raise LimitError(
                 f"has a line of about {count} characters; the limit is {MAX_CHARACTERS}"
             )
-        return decode(frames._replace(boxes=cell.in_picture(frames.boxes)), self.format, self.count)
+        probabilities, boxes = frames.probabilities, cell.in_picture(frames.boxes)
+        if cell.ink:  # no filler closes a number in a cell
+            digits = probabilities[:, DIGIT_SYMBOLS].sum(axis=1)
+            outside = np.minimum(digits.cumsum(), digits[::-1].cumsum()[::-1]) - digits < 1 / 2
+            probabilities[outside] = _as_ones(probabilities[outside])
+        return decode(Frames(probabilities, boxes), self.format, max(self.count, _AVERAGED))
 
     def _row(self, layout: Cells) -> Transcript:
         """Give each box one frame, and a blank one after it, and decode those as one line."""
-        frames, boxes = list(self.symbols), list(bounds(layout.corners[0]))
+        frames = list(np.where(self.filler[:, None], _NOTHING, self.symbols))
+        boxes = list(bounds(layout.corners[0]))
         # A mask supplies its marks if only its digits have boxes, as in a date's three groups.
         for place, mark in enumerate(self.format.mask * (self.format.digit_count == len(boxes))):
             if mark in MARKS:
@@ -100,3 +150,31 @@ class Attempt:
                 boxes.insert(place, np.mean(boxes[max(place - 1, 0) : place + 1], axis=0))
         spaced = np.array([each for frame in frames for each in (frame, _NOTHING)])
         return decode(Frames(spaced, np.repeat(boxes, 2, axis=0)), self.format, self.count)
+
+
+def _as_ones(probabilities: Floats) -> Floats:
+    moved = probabilities.copy()
+    moved[:, NUMBER["1"]] += _IS_ONE * moved[:, NUMBER["/"]]
+    moved[:, NUMBER["/"]] *= 1 - _IS_ONE
+    return moved
+
+
+def _with_decimal_marks(
+    table: list[Transcript | None], columns: int, format: Format, count: int
+) -> list[Transcript | None]:
+    """Read a cell such as 245,612 again, with the decimal mark of its column or its table."""
+    if format.decimal or format.is_narrow or not format.has_value:
+        return table
+    written = [as_written(cell.best.symbols).text if cell else "" for cell in table]
+    plain = [
+        text if cell and cell.best.probability > _PLAIN and not cell.has_other_writing else ""
+        for cell, text in zip(table, written, strict=True)
+    ]
+    overall = agreed_mark(plain)
+    marks = [agreed_mark(plain[column::columns]) or overall for column in range(columns)]
+    return [
+        decode(cell.frames, replace(format, decimal=mark), count)
+        if cell and is_ambiguous(written[n]) and (mark := marks[n % columns])
+        else cell
+        for n, cell in enumerate(table)
+    ]

@@ -1,33 +1,71 @@
 """From a line's frames to its likeliest texts, and to where each character of one is."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from eigendigits.arrays import Floats
+from eigendigits.arrays import Array, Bools, Floats
 from eigendigits.numerics.ctc import BLANK, beam_search, posteriors
 from eigendigits.reading.recognise.alphabet import (
+    CROSS,
+    CURRENCIES,
     DIGIT_SYMBOLS,
-    MARK_SYMBOLS,
+    DIGITS,
+    FILLER,
+    FILLER_SYMBOLS,
+    FRACTIONS,
+    MARKS,
+    MINUS,
+    NUMBER,
+    STRUCK,
     SYMBOLS,
-    UNKNOWN_SYMBOL,
+    UNITS,
+    UNKNOWN,
+    numbers,
 )
 from eigendigits.reading.recognise.format import Format
+from eigendigits.reading.recognise.notation import Meaning
 from eigendigits.reading.recognise.recognizer import TINY, Frames
 
 _BEAM, _LISTED_BEAM = 16, 64
+_NEGLIGIBLE = 1e-5  # of the likeliest spelling's probability
 _SURELY_EMPTY = 0.85  # the chance of no digit from which a line gets no text
 _NO_CHANCE = 1e-30
 _ALIGNED = 0.01  # the chance from which a frame counts towards a character
-_SLASH, _SLASH_WEIGHT = SYMBOLS.index("/"), 0.1  # among digits alone, it is likelier a slanted 1
+_DOUBTFUL_SHARE = 0.25  # of a text's probability: spellings that raise a doubt may have so much
+# Priors:
+_SLASH, _SLASH_WEIGHT = NUMBER["/"], 0.1  # among digits alone, it is likelier a slanted 1
 _CLOSING_SLASH_WEIGHT = 0.5  # after the last digit, it is as likely to be one
 _RULED_OUT_WEIGHT = 0.02  # a caller who rules a text out is very likely right, but may not be
+_UNUSUAL_WEIGHT = 0.02  # for a spelling that people seldom write
 _SKIPPING_WEIGHT = 0.01  # a letter is passed over, but what might be a digit is read as one
+
+_OTHER = numbers([CROSS, UNKNOWN])
+_NOT_IN_TEXTS = numbers([*CURRENCIES, *UNITS, *"=+')"])
+_NOT_DIGITS = numbers([*MARKS, "(", MINUS, *FRACTIONS])
+# A column for each thing whose absence from a whole line matters.
+_KINDS = np.array(
+    [
+        np.isin(SYMBOLS, kind)
+        for kind in (
+            [*DIGITS, *FRACTIONS],
+            [CROSS, UNKNOWN],
+            [STRUCK],
+            SYMBOLS[FILLER_SYMBOLS.stop :],
+        )
+    ],
+    float,
+).T
 
 
 class Hypothesis(NamedTuple):
     text: str
     probability: float
+    symbols: tuple[str, ...] = ()
+    """Its likeliest spelling."""
+    meaning: Meaning = Meaning("", ())
 
 
 class Transcript(NamedTuple):
@@ -38,6 +76,10 @@ class Transcript(NamedTuple):
     """The chance that the line has no digit."""
     unknown: float
     """The chance that it has writing of another kind."""
+    struck: float = 0
+    """The chance that something in it is struck out."""
+    besides: float = 0
+    """The chance that it has anything besides digits and filler."""
 
     @property
     def best(self) -> Hypothesis:
@@ -48,7 +90,7 @@ class Transcript(NamedTuple):
         """Roughly the chance of its likeliest digits, whatever the format."""
         frames = self.frames.probabilities
         digits = frames[:, DIGIT_SYMBOLS]
-        doubts = digits.sum(axis=1) - digits.max(axis=1) + frames[:, UNKNOWN_SYMBOL]
+        doubts = digits.sum(axis=1) - digits.max(axis=1) + frames[:, _OTHER].sum(axis=1)
         return float((1 - doubts).prod()) * (1 - self.empty)
 
     @property
@@ -63,55 +105,118 @@ class Transcript(NamedTuple):
     def has_other_writing(self) -> bool:
         return self.unknown > 1 / 2
 
+    @property
+    def has_struck_writing(self) -> bool:
+        return self.struck > 1 / 2
+
+    @property
+    def has_writing(self) -> bool:
+        return self.may_have_digits or self.besides > 1 / 2
+
 
 def decode(frames: Frames, format: Format, count: int = 1) -> Transcript:
     """Search for the `count` likeliest texts. Marks after the last digit are filler, and free."""
-    probabilities = _merged(frames.probabilities, format)
-    silent = probabilities[:, BLANK] + probabilities[:, MARK_SYMBOLS].sum(axis=1)
-    silent -= (1 - _CLOSING_SLASH_WEIGHT) * probabilities[:, _SLASH]
-    tails = np.append(silent[::-1].cumprod()[::-1], 1)
-    width = max(_LISTED_BEAM if format.is_listed else _BEAM, 2 * count)
-    moves, accepting = format.moves, format.accepting
-    parents, lasts, chances = beam_search(probabilities, tails, moves, accepting, width)
-
-    # Bayes's rule, with less weight on the texts that the caller has ruled out.
-    allowed = min(float(chances.sum()), 1)
-    total = allowed + (1 - allowed) * (_RULED_OUT_WEIGHT if format.is_narrow else 1)
-    hypotheses = []
-    for prefix in np.argsort(-chances)[:count].tolist():
-        text, chance = "", chances.item(prefix)
-        while prefix:
-            text, prefix = SYMBOLS[lasts[prefix]] + text, parents[prefix]
-        if chance:
-            hypotheses.append(Hypothesis(text, chance / total))
-    no_digit = (1 - frames.probabilities[:, DIGIT_SYMBOLS].sum(axis=1)).prod()
-    unknown = 1 - (1 - frames.probabilities[:, UNKNOWN_SYMBOL]).prod()
-    return Transcript(frames, hypotheses, float(no_digit), float(unknown))
+    search = _allowed_texts if format.is_narrow else _written_texts
+    empty, *absent = (1 - frames.probabilities @ _KINDS).prod(axis=0).tolist()
+    return Transcript(frames, search(frames, format, count), empty, *(1 - p for p in absent))
 
 
-def place(frames: Frames, format: Format, text: str) -> tuple[Floats, Floats]:
+def averaged(first: Transcript, second: Transcript, format: Format) -> Transcript:
+    """Average two views of one line. The frames are those of the view that is surer of the best."""
+    sums: dict[str, Hypothesis] = {}
+    for one in sorted(first.hypotheses + second.hypotheses, key=lambda one: -one.probability):
+        known = sums.get(key := format.key(one.text), one._replace(probability=0))
+        sums[key] = known._replace(probability=known.probability + one.probability / 2)
+    ranked = sorted(sums.values(), key=lambda one: -one.probability)
+    is_first = not ranked or any(one.meaning is ranked[0].meaning for one in first.hypotheses)
+    chances = ((a + b) / 2 for a, b in zip(first[2:], second[2:], strict=True))
+    return Transcript((first if is_first else second).frames, ranked, *chances)
+
+
+def place(frames: Frames, format: Format, best: Hypothesis) -> tuple[Floats, Floats]:
     """Align a text with the frames, and return each character's probability and mean box."""
     probabilities = _merged(frames.probabilities, format)
-    symbols = np.array([SYMBOLS.index(character) for character in text], np.int64)
+    symbols = np.array(numbers(best.symbols), np.int64)
     characters = 1 - probabilities[:, BLANK]
-    probabilities[:, BLANK] += probabilities[:, MARK_SYMBOLS].sum(axis=1) / 2  # lets filler pass
-    anywhere = np.array([(0, len(probabilities))] * len(text))
+    probabilities[:, BLANK] += probabilities[:, FILLER_SYMBOLS].sum(axis=1) / 2  # lets filler pass
+    anywhere = np.array([(0, len(probabilities))] * len(symbols))
     shown = posteriors(probabilities, symbols, anywhere)[0][:, 1::2].T + TINY
     boxes = shown @ frames.boxes / shown.sum(axis=1, keepdims=True)
     # That a character is there at all, and that it is this one.
     own = shown * probabilities[:, symbols].T
     present = np.minimum((shown > _ALIGNED) @ characters, 1)
     chances = present * own.sum(axis=1) / (shown @ characters + _NO_CHANCE)
-    return chances, boxes
+    return chances[sources := list(best.meaning.sources)], boxes[sources]
+
+
+def _written_texts(frames: Frames, format: Format, count: int) -> list[Hypothesis]:
+    """Search what may be written, and add up the spellings that give the same text."""
+    probabilities, spelled = _merged(frames.probabilities, format), "".join(frames.spelled)
+    filler = spelled[len(spelled.rstrip(FILLER)) :]
+    found, _ = _search(probabilities, *format.spellings, max(_BEAM, 2 * count))
+    spellings, total = defaultdict(list), 1.0
+    for symbols, chance in found:
+        if not (meaning := format.meaning(symbols, filler)).text:
+            continue
+        weighted = chance if meaning.is_usual else chance * _UNUSUAL_WEIGHT
+        total -= chance - weighted
+        spellings[format.key(meaning.text)].append((weighted, chance, symbols, meaning))
+        if len(spellings) >= count and chance < _NEGLIGIBLE * total:
+            break
+    hypotheses = []
+    for same in spellings.values():
+        weights, chances, _, meanings = zip(*same, strict=True)
+        _, _, symbols, meaning = same[weights.index(max(weights))]
+        doubted = [(p, one.doubt) for p, one in zip(chances, meanings, strict=True) if one.doubt]
+        is_doubted = sum(p for p, _ in doubted) > _DOUBTFUL_SHARE * sum(chances)
+        meaning = meaning._replace(doubt=doubted[0][1] if is_doubted else None)
+        hypotheses.append(Hypothesis(meaning.text, min(sum(weights) / total, 1), symbols, meaning))
+    return sorted(hypotheses, key=lambda one: -one.probability)[:count]
+
+
+def _allowed_texts(frames: Frames, format: Format, count: int) -> list[Hypothesis]:
+    """Search just the texts of a mask or a list."""
+    width = max(_LISTED_BEAM if format.is_listed else _BEAM, 2 * count)
+    found, allowed = _search(
+        _merged(frames.probabilities, format), format.moves, format.accepting, width
+    )
+    # Bayes's rule, with less weight on the texts that the caller has ruled out.
+    total = allowed + (1 - allowed) * _RULED_OUT_WEIGHT
+    seen = format.meaning(frames.spelled, "")
+    doubt = seen.doubt if format.ignores_marks else None
+    return [
+        Hypothesis(text, chance / total, symbols, Meaning(text, range(len(text)), seen.unit, doubt))
+        for _, (symbols, chance) in zip(range(count), found, strict=False)
+        for text in ["".join(symbols)]
+    ]
+
+
+def _search(
+    probabilities: Floats, moves: Array, accepting: Bools, width: int
+) -> tuple[Iterator[tuple[tuple[str, ...], float]], float]:
+    """Return what an automaton accepts, the likeliest first, and the probability of all that."""
+    silent = probabilities[:, BLANK] + probabilities[:, FILLER_SYMBOLS].sum(axis=1)
+    silent -= (1 - _CLOSING_SLASH_WEIGHT) * probabilities[:, _SLASH]
+    tails = np.append(silent[::-1].cumprod()[::-1], 1)
+    parents, lasts, chances = beam_search(probabilities, tails, moves, accepting, width)
+
+    def spell(prefix: int) -> tuple[str, ...]:
+        return (*spell(parents.item(prefix)), SYMBOLS[lasts.item(prefix)]) if prefix else ()
+
+    ranked = np.argsort(-chances)[: min(np.count_nonzero(chances), 2 * width)].tolist()
+    return ((spell(n), chances.item(n)) for n in ranked), min(float(chances.sum()), 1)
 
 
 def _merged(probabilities: Floats, format: Format) -> Floats:
     """Count as blanks the symbols that are passed over."""
-    merged = probabilities[:, :UNKNOWN_SYMBOL].copy()
-    merged[:, BLANK] += _SKIPPING_WEIGHT * probabilities[:, UNKNOWN_SYMBOL]
+    merged = probabilities.copy()
     if format.ignores_marks:
         merged[:, _SLASH] *= _SLASH_WEIGHT
         merged /= 1 - (1 - _SLASH_WEIGHT) * probabilities[:, _SLASH, None] + TINY
-        merged[:, BLANK] += merged[:, MARK_SYMBOLS].sum(axis=1)
-        merged[:, MARK_SYMBOLS] = 0
+    merged[:, BLANK] += merged[:, NUMBER[STRUCK]] + _SKIPPING_WEIGHT * merged[:, _OTHER].sum(axis=1)
+    if format.is_narrow:
+        passed = _NOT_IN_TEXTS + _NOT_DIGITS * format.ignores_marks
+        merged[:, BLANK] += merged[:, passed].sum(axis=1)
+        merged[:, passed] = 0
+        merged[:, NUMBER["-"]] += merged[:, NUMBER["("]]
     return merged

@@ -1,10 +1,9 @@
 """The texts that a reading may be, as an automaton: any number, a format, or some candidates."""
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
-from typing import Self
+from functools import cache, lru_cache
+from typing import Self, TypeAlias
 
 import numpy as np
 
@@ -12,7 +11,24 @@ from eigendigits.arrays import Array, Bools
 from eigendigits.errors import BadValueError, LimitError
 from eigendigits.numerics.ctc import NO_MOVE
 from eigendigits.numerics.kernels import kernel
-from eigendigits.reading.recognise.alphabet import CHARACTERS, DIGITS, MARKS, SYMBOLS
+from eigendigits.reading.recognise.alphabet import (
+    CHARACTERS,
+    CURRENCIES,
+    DIGITS,
+    FRACTIONS,
+    MARKS,
+    MINUS,
+    SYMBOLS,
+    UNITS,
+    numbers,
+)
+from eigendigits.reading.recognise.notation import (
+    DecimalMark,
+    Meaning,
+    as_digits,
+    as_number,
+    as_written,
+)
 
 MAX_CHARACTERS = 40
 MAX_CANDIDATES = 100_000
@@ -23,9 +39,11 @@ _TO_SYMBOLS = bytes(
     SYMBOLS.index(chr(byte)) if chr(byte) in CHARACTERS else _FOREIGN if byte else _END
     for byte in range(256)
 )
-# For each state, the characters that it takes and the states to which they lead; then the ends.
-_START = [{"-": 1, ".,": 2, DIGITS: 3}, {".,": 2, DIGITS: 3}]
-_FORMATS: dict[str | None, tuple[list[dict[str, int]], set[int]]] = {
+_State: TypeAlias = dict[Sequence[str], int]
+"""The symbols that it takes, and the states to which they lead."""
+# Each format's states, and those in which a text may end.
+_START: list[_State] = [{"-": 1, ".,": 2, DIGITS: 3}, {".,": 2, DIGITS: 3}]
+_FORMATS: dict[str | None, tuple[list[_State], set[int]]] = {
     None: ([*_START, {DIGITS: 3}, {DIGITS: 3, MARKS: 2}], {3}),
     "digits": ([{DIGITS: 1}, {DIGITS: 1}], {1}),
     "number": ([*_START, {DIGITS: 4}, {DIGITS: 3, ".,": 2}, {DIGITS: 4}], {3, 4}),
@@ -40,11 +58,12 @@ class Format:
     accepting: Bools = field(repr=False)
     is_listed: bool = False
     """Whether it takes only candidates."""
+    decimal: DecimalMark | None = None
 
     @classmethod
     def parse(cls, given: object) -> Self:
         name = None if given is None else str(given)
-        return cls(name, *_automaton(name))
+        return cls(name, *_texts(name))
 
     @property
     def ignores_marks(self) -> bool:
@@ -68,6 +87,22 @@ class Format:
     def is_narrow(self) -> bool:
         """Whether it is a list or a mask, which says much about the text."""
         return self.is_listed or bool(self.mask)
+
+    @property
+    def spellings(self) -> tuple[Array, Bools]:
+        """The automaton of what may be written for its texts, unless it is narrow."""
+        return _spellings(self.name)
+
+    def meaning(self, symbols: Sequence[str], filler: str) -> Meaning:
+        if self.ignores_marks:
+            return as_digits(symbols, self.decimal)
+        if self.has_value:
+            return as_number(symbols, filler, self.decimal)
+        return as_written(symbols, filler)
+
+    def key(self, text: str) -> str:
+        """Return what is equal for texts that say the same: 1.5 and 1,5 have one value."""
+        return text.replace(",", ".") if self.has_value else text
 
     def among(self, candidates: Sequence[str]) -> Self:
         """Return the format that takes just these texts, which must fit this one."""
@@ -96,22 +131,46 @@ class Format:
 
 
 @lru_cache(64)
-def _automaton(name: str | None) -> tuple[Array, Bools]:
+def _texts(name: str | None) -> tuple[Array, Bools]:
     states, accepting = _FORMATS[name] if name in _FORMATS else _mask(str(name))
-    moves = np.full((len(states), 1 + len(CHARACTERS)), NO_MOVE, np.int32)
+    return _automaton(states, accepting, 1 + len(CHARACTERS))
+
+
+@cache
+def _spellings(name: str | None) -> tuple[Array, Bools]:
+    """Signs and a currency, digits with marks between them, and then a fraction and a unit."""
+    equals, sign, currency, both, mark, digit, fraction, unit, bracket, end = range(1, 11)
+    marks = {None: MARKS + "'", "digits": MARKS + "'=", "number": ".,'"}[name]
+    loose: _State = {marks: mark} if name == "digits" else {}
+    body: _State = loose | {".,": mark, DIGITS: digit, "".join(FRACTIONS): fraction}
+    start: _State = body | {"-+(": sign, CURRENCIES: currency}
+    closing: _State = {")": bracket, MINUS: end}
+    after: _State = closing | {(*UNITS, *CURRENCIES): unit}
+    states: list[_State] = [
+        start | {"=": equals},
+        start,
+        body | {CURRENCIES: both},
+        body | {"-(": both},
+        body,
+        loose | {DIGITS: digit},
+        after | {DIGITS: digit, marks: mark, "".join(FRACTIONS): fraction},
+        after,
+        closing,
+        {} if name == "number" else {DIGITS: digit},  # as after the area code of a phone number
+        {},
+    ]
+    return _automaton(states, {digit, fraction, unit, bracket, end}, len(SYMBOLS))
+
+
+def _automaton(states: list[_State], accepting: set[int], width: int) -> tuple[Array, Bools]:
+    moves = np.full((len(states), width), NO_MOVE, np.int32)
     for state, choices in enumerate(states):
-        for characters, following in choices.items():
-            moves[state, [SYMBOLS.index(character) for character in characters]] = following
+        for symbols, following in choices.items():
+            moves[state, numbers(symbols)] = following
     return moves, np.isin(np.arange(len(states)), list(accepting))
 
 
 ANY_FORMAT = Format.parse(None)
-
-
-def as_read(typed: str) -> str:
-    """Return a text that a person typed as a reading would give it: plain, and without filler."""
-    plain = unicodedata.normalize("NFKC", typed).replace("\N{MINUS SIGN}", "-")
-    return "".join(plain.split()).rstrip(MARKS + "=")
 
 
 def _symbols(texts: Sequence[str]) -> Array:
@@ -125,13 +184,14 @@ def _symbols(texts: Sequence[str]) -> Array:
     return np.frombuffer(joined.translate(_TO_SYMBOLS), np.uint8)
 
 
-def _mask(mask: str) -> tuple[list[dict[str, int]], set[int]]:
+def _mask(mask: str) -> tuple[list[_State], set[int]]:
     if not mask.endswith("9") or mask.strip("9" + MARKS) or len(mask) > MAX_CHARACTERS:
         raise BadValueError(
             f"format is {mask[:50]!r}; expected digits, number, or a mask such as 99/99/9999: "
             f"up to {MAX_CHARACTERS} of 9 (any digit) and {' '.join(MARKS)}, ending in 9"
         )
-    return [{DIGITS if c == "9" else c: n + 1} for n, c in enumerate(mask)] + [{}], {len(mask)}
+    states: list[_State] = [{DIGITS if c == "9" else c: n + 1} for n, c in enumerate(mask)]
+    return [*states, {}], {len(mask)}
 
 
 @kernel

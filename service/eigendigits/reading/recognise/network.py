@@ -37,11 +37,13 @@ class Network(Estimator):
     """The channels of the images that it takes."""
 
     layers: tuple[Layer, ...] = Field(min_length=1, max_length=32)
+    outputs: int = Field(32, ge=LANES, le=1024, multiple_of=LANES)
+    """The channels of the last map. Those that are not needed pad it to whole vectors."""
 
     weights: Floats = learned()
 
     def run(self, image: Floats) -> Floats:
-        """Return `LANES` outputs for each cell of an image (rows, columns, inputs)."""
+        """Return the outputs for each cell of an image (rows, columns, inputs)."""
         *hidden, last = self._filters
         for weights, window, residual in hidden:
             sums = convolve(image, weights, window)
@@ -80,4 +82,4 @@ class Network(Estimator):
             window = (*layer.size, *layer.stride, *layer.dilation)
             shapes.append(((rows, layer.channels), window, residual))
             inputs = layer.channels
-        return [*shapes, ((inputs + 1, LANES), (1, 1, 1, 1, 1, 1), False)]
+        return [*shapes, ((inputs + 1, self.outputs), (1, 1, 1, 1, 1, 1), False)]

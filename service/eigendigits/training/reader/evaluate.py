@@ -39,6 +39,8 @@ class ReaderEvaluation(Measured):
     caveats: list[str]
     unreadable: int = 0
     against: "ReaderEvaluation | None" = None
+    threshold: float | None = None
+    target_error: float | None = None
 
     @cached_property
     def outcomes(self) -> Outcomes:
@@ -50,6 +52,7 @@ class ReaderEvaluation(Measured):
             [(reading.text or "") if reading.cells is None else None for reading in self.readings],
             [reading.confidence for reading in self.readings],
             [reading.status for reading in self.readings],
+            self.field.format.key,
         )
 
     @cached_property
@@ -61,7 +64,11 @@ class ReaderEvaluation(Measured):
 
     @property
     def cut_off(self) -> float:
-        return self.model.recipe.trust.least_ok
+        return self.model.recipe.trust.least_ok if self.threshold is None else self.threshold
+
+    @property
+    def acceptable(self) -> Bools:
+        return np.array([bool(reading.text and not reading.detail) for reading in self.readings])
 
     @property
     def rated(self) -> Bools:
@@ -75,11 +82,17 @@ class ReaderEvaluation(Measured):
 
 
 def evaluate_reader(
-    reader: Reader, labelled: Labelled, skip_unreadable: bool, against: Reader | None
+    reader: Reader,
+    labelled: Labelled,
+    skip_unreadable: bool,
+    against: Reader | None,
+    threshold: float | None,
 ) -> ReaderEvaluation:
-    evaluation, readable = _measure(reader, labelled, skip_unreadable)
+    evaluation, readable = _measure(reader, labelled, skip_unreadable, threshold)
     if against:
-        rival, _ = _measure(against, labelled._replace(dataset=readable), skip_unreadable)
+        rival, _ = _measure(
+            against, labelled._replace(dataset=readable), skip_unreadable, threshold
+        )
         evaluation = replace(evaluation, against=rival, caveats=evaluation.caveats + rival.caveats)
     for caveat in evaluation.caveats:
         warn(caveat)
@@ -97,10 +110,10 @@ def edit_distance(first: str, second: str) -> int:
 
 
 def _measure(
-    reader: Reader, labelled: Labelled, skip_unreadable: bool
+    reader: Reader, labelled: Labelled, skip_unreadable: bool, threshold: float | None
 ) -> tuple[ReaderEvaluation, Dataset]:
     """Also return the pictures that could be read."""
-    field, options = labelled.field, ReadOptions(labelled.field)
+    field, options = labelled.field, ReadOptions(labelled.field, threshold=threshold)
     reader.warm()  # so that compiling is not timed
 
     def read(grey: Grey) -> tuple[Reading, float, str]:
@@ -131,7 +144,9 @@ def _measure(
         )
     cells = replace(dataset.take(np.array(rows)), labels=np.array(texts))
     figures = sum(seconds), caveats, len(given) - len(dataset)
-    return ReaderEvaluation(reader, field, cells, readings, places, *figures), dataset
+    return ReaderEvaluation(
+        reader, field, cells, readings, places, *figures, None, threshold
+    ), dataset
 
 
 def _missed(pages: Sequence[Reading], dataset: Dataset) -> list[str]:

@@ -1,5 +1,7 @@
 """What the detector and the recogniser learn from: an image each, and the loss on it."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -7,8 +9,10 @@ from numpy.random import Generator
 from PIL import Image
 from scipy.special import expit
 
-from eigendigits.arrays import Floats, Ints
+from eigendigits.arrays import Bools, Floats, Ints
 from eigendigits.numerics.ctc import BLANK, posteriors
+from eigendigits.reading.cells import Cell
+from eigendigits.reading.cut import cut
 from eigendigits.reading.lines import Line, Strip, cut_strip
 from eigendigits.reading.locate import detector as detecting
 from eigendigits.reading.locate.detector import (
@@ -19,15 +23,36 @@ from eigendigits.reading.locate.detector import (
     USUAL_HEIGHT,
     Detector,
 )
-from eigendigits.reading.recognise.alphabet import DIGITS, MARK_SYMBOLS, SYMBOLS
-from eigendigits.reading.recognise.recognizer import EXTENTS, LOGITS, Recognizer, softmax
+from eigendigits.reading.recognise.alphabet import (
+    CROSS,
+    CURRENCIES,
+    DIGITS,
+    FILLER_SYMBOLS,
+    MARKS,
+    STRUCK,
+    SYMBOLS,
+    UNITS,
+    UNKNOWN,
+    numbers,
+)
+from eigendigits.reading.recognise.recognizer import Recognizer
+from eigendigits.training.reader import subjects
 from eigendigits.training.reader.descent import Example
-from eigendigits.training.reader.scenes import Written, compose
-from eigendigits.training.reader.writing import Writer
+from eigendigits.training.reader.pages import ruled
+from eigendigits.training.reader.scenes import Written, compose, neighbours
+from eigendigits.training.reader.texts import pick, weighted
+from eigendigits.training.reader.writing import Hand, Writer
 
 _UNJUDGED = 1.3  # digits within this factor of the detector's range may be marked or not
 # A lone digit is the hardest line to tell from clutter, and a lone 1 most of all.
-_LONE_SHARE, _LONE_DIGITS = 0.25, list(DIGITS + "11111")
+_TO_DETECT = subjects.ON_A_LINE | {subjects.digit: 22, subjects.bars: 14, subjects.ringed: 7}
+_HEIGHTS, _SMALL_SHARE = {False: (19, 28), True: (9, 19)}, 0.22  # of digits, in pixels
+_DEFOCUS, _DEFOCUSED_SHARE = (0.04, 0.13), 0.4  # of print; σ, in digit heights
+_RULED_SHARE = 0.3
+_FROM_AFAR_SHARE = 0.4  # of rings: the detector takes the ring for a digit
+_BOX_SHARE, _CAREFUL_SHARE, _DASH_SHARE = 0.55, 0.4, 0.06  # of what is ruled
+_NOT_IN_LABELS = numbers([*CURRENCIES, *UNITS, *"'+)", STRUCK])
+_ONE_HOT = np.eye(len(SYMBOLS))
 _LEAST_WIDTH = 0.5  # digit heights that are marked, however narrow the writing is
 
 
@@ -40,10 +65,13 @@ def detector_example(detector: Detector, writer: Writer, rng: Generator) -> Exam
     factor = 2 if rng.random() < 0.5 and height < most else 1
     down, across = (30, 36) if rng.random() < 0.5 else (max(0.5 * height, 8), max(height, 10))
     room = factor * (down + 4), factor * (across + 4)
-    lone = str(rng.choice(_LONE_DIGITS)) if rng.random() < _LONE_SHARE else None
-    picture, lines = compose(writer, factor * height, room, rng, 0.1, 0.05 if lone else 0.2, lone)
+    main = weighted(rng, _TO_DETECT)(writer, writer.hand(rng), rng)
+    others = neighbours(writer, 0.2 if len(main.symbols) > 2 else 0.05, rng)
+    picture, lines = compose([main, *others], factor * height, room, rng, empty=0.1)
     lines = [
-        w._replace(line=w.line.scaled(1 / factor), boxes=w.boxes / factor) for w in lines if w.text
+        w._replace(line=w.line.scaled(1 / factor), boxes=w.boxes / factor)
+        for w in lines
+        if w.symbols
     ]
     image = detecting.features(np.asarray(picture.reduce(factor)))
     return Example(image, partial(_detector_loss, lines, detector.stride, len(image)))
@@ -85,38 +113,79 @@ def _detector_loss(
 
 
 def composed_example(recognizer: Recognizer, writer: Writer, rng: Generator) -> Example:
-    height = rng.uniform(19, 28) if rng.random() < 0.75 else rng.uniform(9, 19)
-    picture, (written, *_) = compose(writer, height, (0.7 * height, 1.5 * height), rng)
-    return scene_example(recognizer, picture, written, rng)
+    """Draw a free line, a box or a cell. It has no symbol that the alphabet lacks."""
+    alphabet = set(recognizer.alphabet)
+    while True:
+        hand, height = writer.hand(rng), rng.uniform(*_HEIGHTS[rng.random() < _SMALL_SHARE])
+        defocus = rng.uniform(*_DEFOCUS) * (hand.is_print and rng.random() < _DEFOCUSED_SHARE)
+        scene = _cell if rng.random() < _RULED_SHARE else _free_line
+        if not (found := scene(writer, hand, height, defocus, rng)):
+            continue
+        picture, (line, symbols, boxes) = found
+        symbols = tuple(
+            s if s in alphabet or s not in (CROSS, STRUCK) else UNKNOWN for s in symbols
+        )
+        if alphabet.issuperset(symbols):
+            strip = cut_strip(picture, line, recognizer.strip)
+            return Example(strip.ink, partial(_composed_loss, recognizer, strip, symbols, boxes))
 
 
-def scene_example(
-    recognizer: Recognizer, picture: Image.Image, written: Written, rng: Generator
-) -> Example:
-    strip = cut_strip(picture, misplaced(written.line, rng))
-    return Example(strip.ink, partial(_composed_loss, recognizer, strip, written))
+def _free_line(
+    writer: Writer, hand: Hand, height: float, defocus: float, rng: Generator
+) -> tuple[Image.Image, Written]:
+    main = (subject := weighted(rng, subjects.ON_A_LINE))(writer, hand, rng)
+    lines, room = [main, *neighbours(writer, 0.05, rng)], (0.7 * height, 1.5 * height)
+    picture, (written, *_) = compose(lines, height, room, rng, 0.02, 0.7 * defocus)
+    line = written.line
+    if subject is subjects.ringed and rng.random() < _FROM_AFAR_SHARE:
+        left, top, right, bottom = height * main.bounds
+        x = line.x.mean() + np.array([left - right, right - left]) / 2
+        line = line._replace(x=x, height=bottom - top)
+    return picture, written._replace(line=misplaced(line, rng))
+
+
+def _cell(
+    writer: Writer, hand: Hand, height: float, defocus: float, rng: Generator
+) -> tuple[Image.Image, Written] | None:
+    """Cut a cell out as the pipeline does, with what that leaves of rules and neighbours."""
+    are_boxes, count = rng.random() < _BOX_SHARE, pick(rng, (1, 1, 1, 1, 2))
+    if rng.random() < _CAREFUL_SHARE:
+        hand = hand._replace(style=hand.style.careful(rng))
+    shares = subjects.IN_A_BOX if are_boxes else subjects.IN_A_CELL
+    writings = [weighted(rng, shares)(writer, hand, rng) for _ in range(count)]
+    if count > 1 and rng.random() < _DASH_SHARE:
+        writings[0] = hand.write("-", rng)
+    step = pick(rng, (1, -1))  # the first is learned from, on either side of the other
+    page = ruled([writings[::step]], are_boxes, height, 0.8, defocus, rng)
+    corners = page.cells.corners + rng.normal(0, 0.015 * height, page.cells.corners.shape)
+    if not (cell := cut(page.picture, replace(page.cells, corners=corners))[::step][0]):
+        return None
+    assert cell.ink
+    inside = np.subtract(cell.picture.size, 2 * cell.ink.margin)
+    boxes = page.shares[::step][0] * np.tile(inside, 2) + cell.ink.margin
+    line = cell.line._replace(height=cell.line.height * rng.lognormal(0, 0.03))
+    return cell.picture, Written(line, writings[0].symbols, boxes)
 
 
 def _composed_loss(
-    recognizer: Recognizer, strip: Strip, written: Written, outputs: Floats
+    recognizer: Recognizer, strip: Strip, symbols: Sequence[str], boxes: Floats, outputs: Floats
 ) -> tuple[float, Floats]:
     """CTC, with each character held to the middle of its box; and the error of the box there."""
-    _, text, boxes = written
     frames = strip.columns(boxes[:, 0:4:2]) / recognizer.stride[1]
     middles, reach = frames.mean(axis=1), np.maximum(0.3 * (frames[:, 1] - frames[:, 0]), 1.5)
     spans = np.rint([middles - reach, middles + reach]).astype(np.int64).T.copy()
-    loss, gradient, chances = _ctc_loss(outputs, text, spans)
+    loss, gradient, chances = _ctc_loss(recognizer, outputs, symbols, spans)
     extents = (boxes - recognizer.anchors(strip, outputs.shape[1])[:, None]) / strip.line.height
-    errors = (10 * (outputs[0, :, None, EXTENTS] - extents)).clip(-1, 1)
-    gradient[0, :, EXTENTS] = 0.05 * np.einsum("tn,tnk->tk", chances, errors)
+    errors = (10 * (outputs[0, :, None, recognizer.extents] - extents)).clip(-1, 1)
+    gradient[0, :, recognizer.extents] = 0.05 * np.einsum("tn,tnk->tk", chances, errors)
     return loss, gradient
 
 
 def labelled_example(
-    picture: Image.Image, line: Line, text: str, digits_only: bool, rng: Generator
+    recognizer: Recognizer, cell: Cell, text: str, digits_only: bool, rng: Generator
 ) -> Example:
     """Cut a real line a little differently each time: wider or narrower, slanted, and bent."""
-    ink = cut_strip(picture, misplaced(line, rng)).ink[..., 0]
+    ink = cut_strip(cell.picture, misplaced(cell.line, rng), recognizer.strip).ink[..., 0]
     height, width = ink.shape
     stretch, slant = rng.lognormal(0, 0.12), rng.normal(0, 0.15)
     matrix = 1 / stretch, slant, -4 - slant * height / 2, 0, 1, 0
@@ -128,33 +197,40 @@ def labelled_example(
         rng.lognormal(0, 0.1)
     )
     image += rng.standard_normal(image.shape, np.float32).clip(0) * np.float32(rng.uniform(0, 0.08))
-    return Example(image[..., None], partial(_labelled_loss, text, digits_only))
+    return Example(image[..., None], partial(_labelled_loss, recognizer, text, digits_only))
 
 
-def _labelled_loss(text: str, digits_only: bool, outputs: Floats) -> tuple[float, Floats]:
-    """CTC, in which marks count as blanks where a label does not tell of them.
+def _labelled_loss(
+    recognizer: Recognizer, text: str, digits_only: bool, outputs: Floats
+) -> tuple[float, Floats]:
+    """CTC, in which symbols count as blanks where a label does not tell of them.
 
-    That is after the last digit, where filler may stand, or everywhere if it has only digits.
+    That holds for units and the like. It holds for marks after the last digit, where filler may
+    stand, or everywhere if the labels have only digits.
     """
     anywhere = np.tile([0, outputs.shape[1]], (len(text), 1))
-    unlabelled = 0
+    free = np.zeros((outputs.shape[1], len(SYMBOLS)), bool)
+    free[:, FILLER_SYMBOLS] = free[:, _NOT_IN_LABELS] = True
     if not digits_only and text:
-        chances = _ctc_loss(outputs, "".join(c for c in text if c in DIGITS), anywhere, 0)[2]
-        unlabelled = int(chances[:, -1].argmax())
-    loss, gradient, _ = _ctc_loss(outputs, text, anywhere, unlabelled)
+        digits = [character for character in text if character in DIGITS]
+        chances = _ctc_loss(recognizer, outputs, digits, anywhere, free)[2]
+        free[: chances[:, -1].argmax(), numbers(MARKS)] = False
+    loss, gradient, _ = _ctc_loss(recognizer, outputs, text, anywhere, free)
     return loss, gradient * (10 / max(loss, 10))  # a label that fits so badly is likely wrong
 
 
 def _ctc_loss(
-    outputs: Floats, text: str, spans: Ints, free_marks_from: int | None = None
+    recognizer: Recognizer,
+    outputs: Floats,
+    text: Sequence[str],
+    spans: Ints,
+    free: Bools | bool = False,
 ) -> tuple[float, Floats, Floats]:
     """Return −log P(text), its gradient, and the chance that each frame shows each character."""
-    probabilities = softmax(outputs[0, :, LOGITS])
-    symbols = np.array([SYMBOLS.index(character) for character in text], np.int64)
-    as_blank = np.zeros_like(probabilities)
+    probabilities = recognizer.probabilities(outputs[0])
+    symbols = np.array(numbers(text), np.int64)
+    as_blank = probabilities * free
     as_blank[:, BLANK] = probabilities[:, BLANK]
-    if free_marks_from is not None:
-        as_blank[free_marks_from:, MARK_SYMBOLS] = probabilities[free_marks_from:, MARK_SYMBOLS]
     merged = probabilities.copy()
     merged[:, BLANK] = as_blank.sum(axis=1)
     chances, log_probability = posteriors(merged, symbols, spans)
@@ -162,7 +238,8 @@ def _ctc_loss(
     if not np.isfinite(log_probability):  # its characters are too crowded, or out of the strip
         return 0.0, gradient, characters
     wanted = as_blank * (chances[:, ::2].sum(axis=1) / merged[:, BLANK])[:, None]
-    gradient[0, :, LOGITS] = probabilities - wanted - characters @ np.eye(len(SYMBOLS))[symbols]
+    errors = probabilities - wanted - characters @ _ONE_HOT[symbols]
+    gradient[0, :, recognizer.logits] = errors[:, recognizer.columns]
     return -log_probability, gradient, characters
 
 

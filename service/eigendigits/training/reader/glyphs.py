@@ -17,11 +17,19 @@ from scipy.ndimage import distance_transform_edt
 from eigendigits.arrays import Array, Bools, Floats, Ints, Pixels
 from eigendigits.numerics.kernels import kernel
 from eigendigits.numerics.moments import moments
-from eigendigits.reading.recognise.alphabet import CHARACTERS, DIGITS
+from eigendigits.reading.recognise.alphabet import (
+    CURRENCIES,
+    DIGITS,
+    FILLER,
+    FRACTIONS,
+)
 from eigendigits.training import styles, templates
 from eigendigits.training.reader.cursive import CURSIVE
+from eigendigits.training.reader.signs import SIGNS
 
-FONT_CHARACTERS = CHARACTERS + string.ascii_letters + "=+$#%&?:()*"
+FONT_CHARACTERS = "".join(
+    [DIGITS, FILLER, CURRENCIES, *FRACTIONS, string.ascii_letters, "'+#%°&?()*"]
+)
 
 _FONT_SIZE = 64  # pixels at which a font is traced
 
@@ -80,10 +88,11 @@ def from_images(images: Pixels, characters: Sequence[str]) -> Iterator[Glyph]:
 
 def from_templates(count: int, rng: Generator) -> Iterator[Glyph]:
     """Yield `count` variations of each stroke template."""
-    for table in templates.HANDWRITTEN, CURSIVE:
+    for table in templates.HANDWRITTEN, CURSIVE, SIGNS:
         for character, shapes in table.items():
             for template in shapes:
-                for segments in styles.trace(template, count, 1.2, rng).reshape(count, -1, 4):
+                freedom = 0.6 if character in "():" else 1.2  # these have little else to show
+                for segments in styles.trace(template, count, freedom, rng).reshape(count, -1, 4):
                     strokes = np.pad(segments, ((0, 0), (0, 1)), constant_values=0.05)
                     yield Glyph(character, _fitted(strokes, by_height=character in DIGITS))
 

@@ -21,13 +21,13 @@ from eigendigits.options import parse_options
 from eigendigits.progress import track
 from eigendigits.reading.fields import Field
 from eigendigits.reading.picture import FLAT_SIZE, Grey, load_grey
-from eigendigits.reading.recognise.alphabet import MARKS
-from eigendigits.reading.recognise.format import as_read
+from eigendigits.reading.recognise.alphabet import OTHER_SYMBOLS, SYMBOLS
+from eigendigits.reading.recognise.notation import as_read, symbols_of
 from eigendigits.training.examples import report_unreadable
 
 T = TypeVar("T")
 
-_WITHOUT_MARKS = str.maketrans("", "", MARKS)
+_IN_NUMBERS = frozenset(SYMBOLS[: OTHER_SYMBOLS.start])
 _NO_NUMBER = re.compile(r"[^\W\d]|\A\D*\Z")  # a cell with a letter, or without a digit
 
 
@@ -137,9 +137,11 @@ def _labels(dataset: Dataset, field: Field) -> Iterable[Any]:
 
 
 def _as_text(label: object, field: Field, source: str) -> str:
-    """Return a label as a reading would give it: without filler, and perhaps without marks."""
+    """Return a label as a reading of it would give it: without filler, units and the like."""
     text = as_read(str(label))
-    text = text.translate(_WITHOUT_MARKS) if field.format.ignores_marks else text
+    if text and _IN_NUMBERS.issuperset(symbols := symbols_of(text)):
+        meaning = field.allowed.meaning(symbols, "")
+        text = meaning.text if meaning.is_usual or not field.format.has_value else text
     if text and (cause := field.format.fault(text)):
         raise DatasetError(f"{source} has the text {str(label)[:50]!r}, which {cause}")
     return text

@@ -9,14 +9,14 @@ from PIL import Image
 
 from eigendigits.arrays import Floats, Pixels, Size, to_pixels
 from eigendigits.encoding import to_file
-from eigendigits.training.reader.writing import polyline
+from eigendigits.training.reader.strokes import dashed, polyline
 
 _FAR = 60  # digit heights: beyond any picture
 
 
-def printed_lines(boxes: Floats, rng: Generator) -> list[Floats]:
-    """Return the strokes of a form or notebook round characters with these boxes."""
-    left, right, lines = boxes[:, 0].min(), boxes[:, 2].max(), []
+def printed_lines(outline: Floats, boxes: Floats, rng: Generator) -> list[Floats]:
+    """Return the strokes of a form or notebook round writing, whose characters have these boxes."""
+    left, right, lines = outline[0], outline[2], []
     radius, darkness = min(rng.lognormal(np.log(0.024), 0.6), 0.1), rng.uniform(0.2, 1.3)
 
     def across(y: float, start: float = -_FAR, stop: float = _FAR, strength: float = 1) -> None:
@@ -28,6 +28,8 @@ def printed_lines(boxes: Floats, rng: Generator) -> list[Floats]:
     chance = rng.random(5)
     if chance[0] < 0.25:  # the line to write on
         across(rng.normal(0.6, 0.14), *(left - rng.exponential(3), right + rng.exponential(3)))
+        if rng.random() < 0.15:
+            lines[-1] = dashed(lines[-1], rng.uniform(0.12, 0.35), max(rng.uniform(-0.6, 0.7), 0))
     if chance[1] < 0.1:  # lined or squared paper
         pitch, squared, radius = rng.uniform(0.45, 2.5), rng.random() < 0.5, min(radius, 0.025)
         for place in (np.arange(-8, 16) + rng.random()) * pitch:
@@ -133,11 +135,14 @@ def shadow(size: Size, height: float, rng: Generator) -> Floats:
     return light
 
 
-def photograph(levels: Floats, height: float, contrast: float, rng: Generator) -> Pixels:
-    """Blur, add noise, and sometimes compress."""
-    if (chance := rng.random()) < 0.8:
-        blur = height * (rng.uniform(0.035, 0.07) if chance < 0.14 else rng.uniform(0.01, 0.035))
-        down, across = blur * rng.lognormal(0, 0.2, 2)
+def photograph(
+    levels: Floats, height: float, contrast: float, defocus: float, rng: Generator
+) -> Pixels:
+    """Blur, add noise, and sometimes compress. `defocus` is more blur, in digit heights."""
+    if (chance := rng.random()) < 0.8 or defocus:
+        blur = rng.uniform(0.035, 0.07) if chance < 0.14 else rng.uniform(0.01, 0.035)
+        down, across = height * max(blur, defocus) * rng.lognormal(0, 0.2, 2)
+        contrast *= min(0.06 / max(defocus, 0.01), 1)
         levels = np.asarray(cv2.GaussianBlur(levels, (0, 0), across, sigmaY=down))
     if rng.random() < 0.8:
         grain = rng.random(levels.shape, np.float32) - np.float32(0.5)

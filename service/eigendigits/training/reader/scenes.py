@@ -1,99 +1,125 @@
 """Composes pictures of writing on paper, with all that is to be learned from them known."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from PIL import Image
+from PIL import Image, ImageOps
 
 from eigendigits.arrays import Floats
 from eigendigits.numerics.strokes import draw
 from eigendigits.reading.lines import Line
-from eigendigits.reading.recognise.alphabet import MARKS
-from eigendigits.training.reader import paper, texts
-from eigendigits.training.reader.writing import PenStrokes, Writer, crossed_out, polyline, scribble
+from eigendigits.reading.recognise.alphabet import DIGITS, FILLER, STRUCK
+from eigendigits.training.reader import paper, subjects
+from eigendigits.training.reader.strokes import PenStrokes, polyline
+from eigendigits.training.reader.writing import Writer
 
 
 class Written(NamedTuple):
     line: Line
-    text: str
+    symbols: tuple[str, ...]
     boxes: Floats
-    """In pixels, one for each symbol of the text."""
+    """In pixels, one for each symbol."""
 
 
 class Scene(NamedTuple):
     picture: Image.Image
     lines: list[Written]
-    """The main line first. On empty paper it has no text, and is where one might have been."""
+    """The main line first. On empty paper it has no symbols, and is where one might have been."""
+
+
+class Camera(NamedTuple):
+    """Takes a picture of strokes, which are given in digit heights."""
+
+    height: float
+    """That of a digit, in pixels."""
+    matrix: Floats
+    origin: Floats
+    size: tuple[int, int]
+
+    @classmethod
+    def aimed(cls, boxes: Floats, height: float, margins: Floats, turn: float) -> "Camera":
+        """Frame boxes, with these pixels of paper before and after them: across, and down."""
+        cos, sin = height * np.cos(turn), height * np.sin(turn)
+        matrix = np.array([(cos, sin), (-sin, cos)])
+        turned = _turned_boxes(boxes, matrix)
+        low, high = turned[:, :2].min(axis=0), turned[:, 2:].max(axis=0)
+        width, tall = np.maximum(high - low + margins.sum(axis=0), 4).astype(int).tolist()
+        return cls(height, matrix, margins[0] - low, (tall, width))
+
+    def points(self, points: Floats) -> Floats:
+        return points @ self.matrix + self.origin
+
+    def boxes(self, boxes: Floats) -> Floats:
+        return _turned_boxes(boxes, self.matrix) + np.tile(self.origin, 2)
+
+    def picture(
+        self,
+        pen: Sequence[Floats],
+        printed: Sequence[Floats],
+        subject: Floats,
+        defocus: float,
+        rng: Generator,
+    ) -> Image.Image:
+        """`subject` is boxes that nothing may cover."""
+        ink = draw(self._placed(pen), *self.size)
+        boxes = self.boxes(subject)
+        box = np.append(boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0))
+        clutter = [self._placed(printed)] if printed else []
+        levels, contrast = _on_paper(ink, clutter, box, self.height, rng)
+        return Image.fromarray(paper.photograph(levels, self.height, contrast, defocus, rng))
+
+    def _placed(self, parts: Sequence[Floats]) -> Floats:
+        strokes = np.concatenate([np.empty((0, 6)), *parts])
+        strokes[:, :4] = self.points(strokes[:, :4].reshape(-1, 2)).reshape(-1, 4)
+        strokes[:, 4] *= self.height
+        return strokes
 
 
 def compose(
-    writer: Writer,
+    writings: Sequence[PenStrokes],
     height: float,
     room: tuple[float, float],
     rng: Generator,
-    empty: float = 0.02,
-    crowded: float = 0.06,
-    text: str | None = None,
+    empty: float = 0,
+    defocus: float = 0,
 ) -> Scene:
-    """Write a line whose digits are about `height` pixels tall, and take a picture of it.
+    """Take a picture of the first of some lines, whose digits are about `height` pixels tall.
 
-    The picture has up to `room` pixels of paper round the line. A share `empty` have no line,
-    and `crowded` is the chance of another line on each side. Without a `text`, any is written.
+    The picture has up to `room` pixels of paper round the line. A share `empty` have no line.
     """
-    main = writer.write(text, rng) if text else _writing(writer, rng)
-    writings = [main, *_neighbours(writer, crowded, rng)]
+    main, outlines = writings[0], np.array([writing.bounds for writing in writings])
     turn = rng.normal(0, 0.025) if rng.random() < 0.8 else rng.normal(0, 0.12)
-    cos, sin = height * np.cos(turn), height * np.sin(turn)
-    matrix = np.array([(cos, sin), (-sin, cos)])
-    framed = writings if rng.random() < 0.5 else [main]
-    bounds = _turned_boxes(np.concatenate([writing.boxes for writing in framed]), matrix)
-    low, high = bounds[:, :2].min(axis=0), bounds[:, 2:].max(axis=0)
-    # Crops are often tight, and may shave a little off.
-    margins = rng.random((2, 2)) ** rng.choice([1, 4]) * room[::-1] - 0.06 * height
-    origin = margins[0] - low
-    width, tall = np.maximum(high - low + margins.sum(axis=0), 4).astype(int).tolist()
-
-    def place(strokes: Floats) -> Floats:
-        ends = strokes[:, :4].reshape(-1, 2) @ matrix + origin
-        return np.hstack([ends.reshape(-1, 4), strokes[:, 4:] * (height, 1)])
-
+    framed = [*outlines[1:]] if rng.random() < 0.5 else []
+    # A ring is in the picture too. Crops are often tight, and may shave a little off.
+    framed += [outlines[0]] if outlines[0, 1] < main.boxes[:, 1].min() - 0.1 else []
+    margins = rng.random((2, 2)) ** (1, 4)[rng.integers(2)] * room[::-1] - 0.06 * height
+    camera = Camera.aimed(np.vstack([main.boxes, *framed]), height, margins, turn)
     light = rng.random() < 0.25
-    lines = [_located(writing, matrix, origin, light) for writing in writings]
+    lines = [_located(writing, camera, light) for writing in writings]
     strokes = [writing.strokes for writing in writings] + _underline(main, rng)
     if rng.random() < empty:
-        lines, strokes = [Written(lines[0].line, "", bounds[:0])], [main.strokes[:0]]
-    pen = draw(place(np.concatenate(strokes)), tall, width)
-    clutter = [place(line) for line in paper.printed_lines(main.boxes, rng)]
-    inked = np.concatenate([written.boxes for written in lines] + [bounds + np.tile(origin, 2)])
-    box = np.append(inked[:, :2].min(axis=0), inked[:, 2:].max(axis=0))
-    levels, contrast = _on_paper(pen, clutter, box, height, rng)
-    pixels = paper.photograph(levels, height, contrast, rng)
-    return Scene(Image.fromarray(~pixels if light else pixels), lines)
+        lines, strokes = [Written(lines[0].line, (), outlines[:0])], []
+    picture = camera.picture(
+        strokes, paper.printed_lines(outlines[0], main.boxes, rng), outlines, defocus, rng
+    )
+    return Scene(ImageOps.invert(picture) if light else picture, lines)
 
 
-def _writing(writer: Writer, rng: Generator) -> PenStrokes:
-    if (chance := rng.random()) < 0.015:
-        return scribble(rng)
-    if chance < 0.085:
-        return writer.write(texts.word(rng), rng)
-    writing = writer.write(texts.number(rng), rng)
-    return crossed_out(writing, rng) if chance < 0.115 else writing
-
-
-def _neighbours(writer: Writer, chance: float, rng: Generator) -> list[PenStrokes]:
+def neighbours(writer: Writer, chance: float, rng: Generator) -> list[PenStrokes]:
     """Return other lines above and below, some of them smaller."""
     found = []
     for side in -1, 1:
         edge, another = 0.55, chance
         while rng.random() < another:
-            text = texts.word(rng) if rng.random() < 0.35 else texts.number(rng)
-            strokes, symbols, boxes = writer.write(text, rng)
+            subject = subjects.word if rng.random() < 0.35 else subjects.number
             size = rng.uniform(0.8, 1.1) if rng.random() < 0.7 else rng.uniform(0.2, 0.6)
             edge, another = edge + 1.1 * size + rng.uniform(0.05, 0.9), 2 * chance
             x, y = rng.normal(0, rng.choice([0.1, 1])), side * (edge - 0.55 * size)
-            moved = strokes * (*[size] * 5, 1) + (x, y, x, y, 0, 0)
-            found.append(PenStrokes(moved, symbols, boxes * size + (x, y, x, y)))
+            found.append(
+                subject(writer, writer.hand(rng), rng).scaled(size, size, size).moved(x, y)
+            )
     return found
 
 
@@ -115,16 +141,18 @@ def _turned_boxes(boxes: Floats, matrix: Floats) -> Floats:
     return np.hstack([middles - halves, middles + halves])
 
 
-def _located(writing: PenStrokes, matrix: Floats, origin: Floats, light: bool) -> Written:
-    """Work out a line's centre and height from its characters, leaving the marks out."""
-    boxes = _turned_boxes(writing.boxes, matrix) + np.tile(origin, 2)
-    tall = boxes[[symbol not in MARKS for symbol in writing.text]]
-    heights, slope = tall[:, 3] - tall[:, 1], matrix[0, 1] / matrix[0, 0]
+def _located(writing: PenStrokes, camera: Camera, light: bool) -> Written:
+    """Work out a line's centre and height from its digits, and its end from all but filler."""
+    boxes, symbols = camera.boxes(writing.boxes), writing.symbols
+    solid = [symbol not in FILLER for symbol in symbols]
+    are_digits = [symbol in DIGITS + STRUCK for symbol in symbols]
+    tall = boxes[are_digits if any(are_digits) else solid]
+    heights, slope = tall[:, 3] - tall[:, 1], camera.matrix[0, 1] / camera.matrix[0, 0]
     x, y = (tall[:, :2] + tall[:, 2:]).T / 2
-    ends = np.array([boxes[:, 0].min(), tall[:, 2].max()])
+    ends = np.array([boxes[:, 0].min(), boxes[solid, 2].max()])
     centre = y.mean() + slope * (ends - x.mean())
     line = Line(ends, centre, float(0.7 * heights.mean() + 0.3 * heights.max()), light)
-    return Written(line, writing.text, boxes)
+    return Written(line, symbols, boxes)
 
 
 def _on_paper(

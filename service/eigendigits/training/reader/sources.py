@@ -8,7 +8,7 @@ from PIL import ImageFont
 from eigendigits.errors import DatasetError
 from eigendigits.model.reader_recipe import Training
 from eigendigits.progress import track
-from eigendigits.reading.recognise.alphabet import CHARACTERS
+from eigendigits.reading.recognise.alphabet import DIGITS
 from eigendigits.training.examples import Examples
 from eigendigits.training.reader.glyphs import (
     GlyphSet,
@@ -24,7 +24,7 @@ _NAMED = {"dot": ".", "point": ".", "comma": ",", "minus": "-", "slash": "/", "p
 
 def traced(examples: Examples, origin: str) -> GlyphSet:
     characters = [_NAMED.get(name.lower(), name) for name in examples.classes]
-    if strange := [name for name in characters if name not in {*CHARACTERS, "+"}]:
+    if strange := [name for name in characters if name not in {*DIGITS, *_NAMED.values()}]:
         raise DatasetError(
             f"{origin} has the class {strange[0]!r}; a reader learns from 0-9, {', '.join(_NAMED)}"
         )

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
-from operator import eq
 from typing import Generic, NamedTuple
 
 import msgspec
@@ -17,20 +16,19 @@ from eigendigits.model.artifact import assemble
 from eigendigits.model.reader import Reader
 from eigendigits.model.record import Parent, Record, Validation
 from eigendigits.model.registry import Kind
-from eigendigits.numerics.threads import one_blas_thread
-from eigendigits.progress import stage
+from eigendigits.numerics.threads import map_threads, one_blas_thread
+from eigendigits.progress import stage, track
 from eigendigits.reading.cells import Cell
 from eigendigits.reading.checks import check
 from eigendigits.reading.fields import Field
 from eigendigits.reading.layouts import Cells, NotFoundError
-from eigendigits.reading.lines import DIGIT_HEIGHT
 from eigendigits.reading.picture import Grey
 from eigendigits.reading.recognise.attempt import Attempt
 from eigendigits.reading.recognise.decoding import Hypothesis
 from eigendigits.reading.recognise.format import Format
 from eigendigits.training.examples import listed
 from eigendigits.training.reader import sources
-from eigendigits.training.reader.calibrating import calibrate
+from eigendigits.training.reader.calibrating import Trial, calibrate, trials
 from eigendigits.training.reader.checkpoints import TEACHING_RATE, fit_network
 from eigendigits.training.reader.descent import Example
 from eigendigits.training.reader.examples import composed_example, labelled_example
@@ -71,6 +69,10 @@ class _Sample(NamedTuple):
     """The labels, by their place among the attempt's transcripts."""
     examples: Sequence[tuple[Cell, str]] = ()
 
+    def reads(self, place: int, text: str) -> bool:
+        key = self.attempt.format.key
+        return key(self.before[place].text) == key(text)
+
 
 def teach_reader(
     parent: Reader, labelled: Labelled, skip_unreadable: bool, seed: int = 0
@@ -83,6 +85,10 @@ def teach_reader(
     # Labels without any mark may well leave them out, so they must not count against one.
     if digits_only := labelled.has_no_marks:
         field = msgspec.structs.replace(field, format=Format.parse("digits"))
+    if strange := sorted(set("".join(texts)).difference(recipe.recognizer.alphabet)):
+        raise DatasetError(
+            f"a label has {strange[0]!r}, which is not in {parent.identity}'s alphabet"
+        )
     found = _find_samples(parent, labelled._replace(field=field), skip_unreadable)
     found = [found[n] for n in rng.permutation(len(found))]
     has_enough = _count(found) >= _FEWEST_TO_HOLD_OUT
@@ -99,36 +105,35 @@ def teach_reader(
         if rng.random() > share:
             return composed_example(recipe.recognizer, writer, rng)
         cell, text = examples[rng.integers(len(examples))]
-        return labelled_example(cell.picture, cell.line, text, digits_only, rng)
+        return labelled_example(recipe.recognizer, cell, text, digits_only, rng)
 
     steps = min(_FEWEST_STEPS + len(examples), recipe.training.teaching_steps)
     with one_blas_thread():
         recognizer = fit_network(recipe.recognizer, draw, steps, TEACHING_RATE, seed)
-    judged = [
-        (text, sample.before[n], read[n])
-        for sample in held_out or taught
-        for read in [replace(sample.attempt, recognizer=recognizer).best]
-        for n, text in sample.texts.items()
-    ]
-    texts, before, after = map(list, zip(*judged, strict=True))
+    judged = held_out or taught
+
+    def judge(sample: _Sample) -> list[Trial]:
+        return list(trials(replace(sample.attempt, recognizer=recognizer), sample.texts))
+
+    after = list(chain(*track(map_threads(judge, judged), len(judged), "Measuring")))
     method = "held-out pictures of the last lesson" if held else "none: too few pictures"
-    trust, validation = calibrate(recipe.trust, after if held else [], texts, method)
+    trust, validation = calibrate(recipe.trust, after if held else [], method)
 
     fingerprints = [sample.digest + " ".join(sample.texts.values()) for sample in taught]
     record = _record(parent, fingerprints, validation, seed)
     child = assemble(recipe._replace(recognizer=recognizer, trust=trust), parent.classes, record)
-    correct = (sum(map(eq, texts, (best.text for best in read))) for read in (before, after))
-    return Lesson(child, _count(taught), _count(held_out), *correct)
+    before = sum(sample.reads(n, text) for sample in judged for n, text in sample.texts.items())
+    return Lesson(child, _count(taught), _count(held_out), before, sum(t.is_right for t in after))
 
 
 def _find_samples(parent: Reader, labelled: Labelled, skip_unreadable: bool) -> list[_Sample]:
-    field = labelled.field
+    field, digit_height = labelled.field, parent.recipe.recognizer.strip.digit_height
 
     def find(grey: Grey) -> _Sample | None:
         with suppress(NotFoundError):
             if found := parent.pipeline.find(grey.within(field.region).image, field):
                 best, checked = found[0], check(found, field)[0]
-                cells = [cell and _cropped(cell) for cell in best.cells]
+                cells = [cell and _cropped(cell, digit_height) for cell in best.cells]
                 # What is taken for boxes may be print or a stamp, which must not be learned.
                 is_doubted = field.boxes and checked and (checked.fault or checked.doubt)
                 doubted = bool(is_doubted or best.may_be_turned)
@@ -147,7 +152,7 @@ def _find_samples(parent: Reader, labelled: Labelled, skip_unreadable: bool) -> 
         conflicts += [
             f"{source} (labelled {text or 'empty'}, read as {best.text})"
             for n, text in sample.texts.items()
-            if (best := sample.before[n]).probability > _SURE and best.text != text
+            if (best := sample.before[n]).probability > _SURE and not sample.reads(n, text)
         ]
     if missed:
         cause = "boxes or table like its label" if field.boxes or field.grid else "writing"
@@ -191,12 +196,12 @@ def _count(samples: list[_Sample]) -> int:
     return sum(len(sample.texts) for sample in samples)
 
 
-def _cropped(cell: Cell) -> Cell:
+def _cropped(cell: Cell, digit_height: int) -> Cell:
     """Keep only what a strip can be cut from, at no more than a few times the size of one."""
-    picture, line, _ = cell
+    picture, line = cell.picture, cell.line
     bounds = line.bounds + np.array([-2, -1, 2, 1]) * line.height
     left, top, right, bottom = bounds.clip(0, picture.size * 2).astype(int).tolist()
-    factor = max(int(line.height / (1.5 * DIGIT_HEIGHT)), 1)
+    factor = max(int(line.height / (1.5 * digit_height)), 1)
     moved = line._replace(x=line.x - left, y=line.y - top)
     return Cell(picture.crop((left, top, right, bottom)).reduce(factor), moved.scaled(1 / factor))
 

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from math import ceil
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -22,29 +21,25 @@ from eigendigits.model.reader import Reader
 from eigendigits.model.reader_recipe import ReaderRecipe
 from eigendigits.model.record import Record, TrainingData
 from eigendigits.model.registry import bundled_reader
-from eigendigits.numerics.threads import map_threads, one_blas_thread
+from eigendigits.numerics.threads import one_blas_thread
 from eigendigits.outputs import local_path
-from eigendigits.progress import stage, track
-from eigendigits.reading.fields import Field
+from eigendigits.progress import stage
 from eigendigits.reading.pipeline import Pipeline
-from eigendigits.reading.recognise.alphabet import CHARACTERS, MARKS, UNKNOWN
-from eigendigits.reading.recognise.decoding import Hypothesis
+from eigendigits.reading.recognise.alphabet import CHARACTERS
 from eigendigits.training.examples import as_datasets, fingerprint, gather_examples, listed
 from eigendigits.training.reader import sources
 from eigendigits.training.reader.calibrating import calibrate
-from eigendigits.training.reader.checkpoints import FIRST_RATE, REFINING_RATE, Trained, fit_network
+from eigendigits.training.reader.checkpoints import FIRST_RATE, Trained, fit_network
 from eigendigits.training.reader.descent import BATCH, Example
 from eigendigits.training.reader.examples import composed_example, detector_example
 from eigendigits.training.reader.glyphs import pack
+from eigendigits.training.reader.held_out import read_held_out
 from eigendigits.training.reader.labelled import read_labelled
-from eigendigits.training.reader.refining import Refining
-from eigendigits.training.reader.scenes import compose
 from eigendigits.training.reader.teach import teach_reader
 from eigendigits.training.reader.writing import Writer
 
 _CHARACTER_IMAGES = ImageSettings(size=(28, 28))
 _HOLD_OUT_EVERY = 16  # glyphs
-_REFINING_SHARE = 0.1  # of the recogniser's steps, which it takes besides
 
 
 def train_reader(
@@ -98,6 +93,7 @@ def _bundled(recipe: ReaderRecipe) -> Reader:
                 f"the {ours.name} has other layers than the bundled reader's, so it must be "
                 "trained from nothing; give datasets of single digits too, such as MNIST"
             )
+    recipe = recipe._replace(detector=reader.recipe.detector, recognizer=reader.recipe.recognizer)
     return replace(reader, recipe=recipe.having(reader.recipe.arrays()))
 
 
@@ -125,56 +121,29 @@ def _fit(
     kept, held_out = sources.split([*samples, *generated], _HOLD_OUT_EVERY)
     writer, saved = Writer(kept), []
 
-    def fitted(network: Trained, draw: Callable[..., Example], steps: int, rate: float) -> Trained:
+    def fitted(network: Trained, draw: Callable[..., Example], steps: int) -> Trained:
         # A checkpoint is named for all that decides its weights.
-        causes = network.layers, steps, seed, digest, missing, training.glyph_settings()
-        start = b"" if network.weights is None else network.weights.tobytes()
-        name = (
-            f"{network.name}-{hashlib.sha256(repr(causes).encode() + start).hexdigest()[:16]}.npz"
-        )
+        causes = network, steps, seed, digest, missing, training.glyph_settings()
+        name = f"{network.name}-{hashlib.sha256(repr(causes).encode()).hexdigest()[:16]}.npz"
         if checkpoint := checkpoints and checkpoints / name:
             saved.append(checkpoint)
-        return fit_network(network, draw, steps, rate, seed, checkpoint)
+        return fit_network(network, draw, steps, FIRST_RATE, seed, checkpoint)
 
     scenes = partial(detector_example, recipe.detector, writer)
-    detector = fitted(recipe.detector, scenes, training.detector_steps, FIRST_RATE)
+    detector = fitted(recipe.detector, scenes, training.detector_steps)
     strips = partial(composed_example, recipe.recognizer, writer)
-    recognizer = fitted(recipe.recognizer, strips, training.recognizer_steps, FIRST_RATE)
-    last_steps = ceil(_REFINING_SHARE * training.recognizer_steps)
-    recognizer = fitted(recognizer, Refining(recognizer, kept), last_steps, REFINING_RATE)
+    recognizer = fitted(recipe.recognizer, strips, training.recognizer_steps)
     recipe = recipe._replace(detector=detector, recognizer=recognizer)
-    read, texts = _read_composed(recipe, Writer(held_out), seed)
-    trust, validation = calibrate(
-        recipe.trust, read, texts, "lines composed from held-out characters"
-    )
+    pipeline = Pipeline(detector, recognizer, recipe.trust, Identity(None, None, ""))
+    tried = read_held_out(pipeline, Writer(held_out), training.calibration_lines, seed)
+    trust, validation = calibrate(recipe.trust, tried, "pages composed from held-out characters")
     strokes, index = pack([source.sample(recipe.rehearsal.per_character) for source in samples])
     recipe = recipe._replace(
         trust=trust, rehearsal=recipe.rehearsal.having(strokes=strokes, index=index)
     )
-    lines = BATCH * (training.detector_steps + training.recognizer_steps + last_steps)
+    lines = BATCH * (training.detector_steps + training.recognizer_steps)
     data = TrainingData(count=count, generated=lines, fingerprint=digest, samples=[])
     for file in saved:
         file.unlink()
-    return assemble(recipe, tuple(CHARACTERS), Record(seed=seed, data=data, validation=validation))
-
-
-def _read_composed(
-    recipe: ReaderRecipe, writer: Writer, seed: int
-) -> tuple[list[Hypothesis], list[str]]:
-    """Read fresh pictures of one number each, as a caller's would be read."""
-    pipeline = Pipeline(recipe.detector, recipe.recognizer, recipe.trust, Identity(None, None, ""))
-
-    def attempt(number: int) -> tuple[Hypothesis, str] | None:
-        rng = np.random.default_rng([seed, number])
-        height = rng.uniform(12, 36)
-        picture, (written,) = compose(writer, height, (height, 2 * height), rng, 0, 0)
-        if UNKNOWN in written.text:
-            return None
-        found = pipeline.find(picture, Field())
-        return (found[0].best[0] if found else Hypothesis("", 0)), written.text.rstrip(MARKS)
-
-    count = recipe.training.calibration_lines
-    pairs = [
-        pair for pair in track(map_threads(attempt, range(count)), count, "Calibrating") if pair
-    ]
-    return [best for best, _ in pairs], [text for _, text in pairs]
+    classes = tuple(character for character in CHARACTERS if character in recognizer.alphabet)
+    return assemble(recipe, classes, Record(seed=seed, data=data, validation=validation))

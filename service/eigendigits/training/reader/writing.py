@@ -1,27 +1,33 @@
 """Writes a text as one hand would: the strokes of a line, in units of its digits' height."""
 
+import unicodedata
 from collections.abc import Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import chain, pairwise
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.random import Generator
 
 from eigendigits.arrays import Floats
 from eigendigits.numerics.kernels import kernel
-from eigendigits.reading.recognise.alphabet import CHARACTERS, DIGITS, MARKS, UNKNOWN
+from eigendigits.reading.recognise.alphabet import (
+    CROSS,
+    DIGITS,
+    FILLER,
+    FRACTIONS,
+    MINUS,
+    SYMBOLS,
+    UNKNOWN,
+)
 from eigendigits.training.reader.glyphs import GlyphSet, Kind
+from eigendigits.training.reader.signs import SIZES
+from eigendigits.training.reader.strokes import PenStrokes, polyline
+from eigendigits.training.reader.texts import pick, weighted
 
-_SHARES = {Kind.SAMPLES: 0.45, Kind.TEMPLATES: 0.33, Kind.SCRIPT_FONT: 0.09, Kind.PRINT_FONT: 0.13}
-# A written mark's least and greatest size, and the height of its middle: the mean and deviation.
-_MARKS = {
-    ".": (0.01, 0.13, 0.38, 0.16),
-    ",": (0.25, 0.55, 0.52, 0.1),
-    "-": (0.3, 0.9, 0.03, 0.15),
-    "/": (1.2, 1.8, 0.03, 0.08),
-    "=": (0.3, 0.9, 0.1, 0.18),
-    "+": (0.45, 0.8, 0.0, 0.1),
-}
+_SHARES = {Kind.SAMPLES: 0.45, Kind.TEMPLATES: 0.33, Kind.SCRIPT_FONT: 0.07, Kind.PRINT_FONT: 0.15}
+_CAREFUL_SHARE = 0.2
+_BAR = np.array([[0, -0.5, 0, 0.5, 0.05]])
+_SYMBOL_OF = {s: s for s in SYMBOLS if not s.isalpha()} | {"x": CROSS, "X": CROSS}
 # How far a digit may rise above the others and descend below them, in digit heights.
 _REACH = {
     "1": (0.4, 0.3),
@@ -38,14 +44,6 @@ _BEZIER = (
     * np.linspace(1, 0, 7)[:, None] ** (2, 1, 0)
     * (1, 2, 1)
 )
-
-
-class PenStrokes(NamedTuple):
-    strokes: Floats
-    """A row a segment: x₀, y₀, x₁, y₁, radius and darkness. The centre line is near y = 0."""
-    text: str
-    """A symbol for each box. Filler is there as marks, and a letter as `UNKNOWN`."""
-    boxes: Floats
 
 
 class Style(NamedTuple):
@@ -65,165 +63,178 @@ class Style(NamedTuple):
     joins: float
     """The chance that the pen runs on to the next digit."""
 
+    weight: float = 1
+    """By how much the glyphs' own strokes are thickened, as ink that spreads does."""
+    plain_ones: bool = False
+    """Whether a 1 is one straight stroke."""
+
     @classmethod
     def draw(cls, kind: Kind, rng: Generator) -> "Style":
         if kind == Kind.PRINT_FONT or (kind == Kind.SCRIPT_FONT and rng.random() < 0.2):
             slant = rng.uniform(0.1, 0.3) * (rng.random() < 0.1)
-            return cls(0, rng.lognormal(0, 0.12), slant, rng.uniform(0.03, 0.24), 0, 0, 1, 1, 0, 0)
-        pen = float(np.clip(rng.lognormal(np.log(0.046), 0.4), 0.01, 0.11))
-        return cls(
+            width, gap, weight = (
+                rng.lognormal(0, 0.12),
+                rng.uniform(0.03, 0.24),
+                rng.lognormal(0, 0.15),
+            )
+            return cls(0, width, slant, gap, 0, 0, 1, 1, 0, 0, weight)
+        pen = min(max(rng.lognormal(np.log(0.046), 0.4), 0.01), 0.11)
+        style = cls(
             freedom=rng.uniform(0.4, 1.4),
-            width=rng.lognormal(-0.06, 0.25),
-            slant=float(np.clip(rng.normal(0.2, 0.27), -0.4, 0.9)),
-            gap=rng.normal(0.07, 0.11) if rng.random() < 0.9 else rng.uniform(0.3, 1.3),
-            pen=pen if kind == Kind.TEMPLATES or rng.random() < 0.85 else 0,
+            width=rng.lognormal(-0.04, 0.27),
+            slant=min(max(rng.normal(0.2, 0.27), -0.4), 0.9),
+            gap=rng.normal(0.06, 0.11) if rng.random() < 0.92 else rng.uniform(0.3, 1.3),
+            pen=pen if kind == Kind.TEMPLATES or rng.random() < 0.8 else 0,
             shrinking=rng.normal(0.015, 0.025),
             initial=rng.uniform(1.05, 1.35) if rng.random() < 0.2 else 1,
-            zeros=rng.uniform(0.55, 0.9) if rng.random() < 0.4 else 1,
-            reach=rng.uniform(0.4, 1.2) * (rng.random() < 0.45),
-            joins=rng.uniform(0.2, 0.9) * (rng.random() < 0.3),
+            zeros=rng.uniform(0.5, 0.9) if rng.random() < 0.45 else 1,
+            reach=rng.uniform(0.4, 1.2) * (rng.random() < 0.5),
+            joins=rng.uniform(0.2, 0.9) * (rng.random() < 0.4),
+        )
+        return style.careful(rng) if rng.random() < _CAREFUL_SHARE else style
+
+    def careful(self, rng: Generator) -> Self:
+        """Return it as on a form: nearly upright, evenly sized, and with the digits apart."""
+        if not self.freedom:
+            return self
+        return self._replace(
+            freedom=rng.uniform(0.2, 0.8),
+            width=rng.lognormal(0, 0.12),
+            slant=rng.normal(0.12, 0.18),
+            gap=rng.uniform(0.05, 0.35),
+            shrinking=0,
+            initial=1,
+            zeros=1,
+            reach=0,
+            joins=0,
         )
 
 
-class Writer:
-    """Writes each line with the glyphs of one source, and borrows those that it lacks."""
+class Hand(NamedTuple):
+    """Writes with the glyphs of one source in one style, and borrows those that it lacks."""
 
-    def __init__(self, sources: Sequence[GlyphSet]) -> None:
-        self._numerals = [s for s in sources if all(s.glyphs.get(digit) for digit in DIGITS)]
-        self._lenders = [s for s in sources if s.kind <= Kind.TEMPLATES]
-        self._fonts = [s for s in sources if s.kind >= Kind.SCRIPT_FONT]
-        kinds = np.array([source.kind for source in self._numerals])
-        # A larger dataset is drawn on more, but not in proportion: a small one has other hands.
-        sizes = np.array([len(source.glyphs["0"]) ** 0.25 for source in self._numerals])
-        shares = [
-            _SHARES[k] * s / sizes[kinds == k].sum() for k, s in zip(kinds, sizes, strict=True)
-        ]
-        self._limits = np.cumsum(shares) / sum(shares)
+    source: GlyphSet
+    font: GlyphSet
+    style: Style
+    lenders: Sequence[GlyphSet]
+
+    @property
+    def is_print(self) -> bool:
+        return not self.style.freedom
+
+    def lettering(self, rng: Generator) -> Self:
+        """Return a hand for words, which only fonts have the letters of."""
+        return self._replace(source=self.font, style=Style.draw(self.font.kind, rng))
+
+    def with_mouse(self, rng: Generator) -> Self:
+        style = self.style.careful(rng)._replace(
+            freedom=rng.uniform(0.02, 0.6),
+            slant=rng.normal(0, 0.08) * (rng.random() < 0.7),
+            gap=rng.uniform(0.08, 0.8),
+            plain_ones=True,
+        )
+        return self._replace(style=style)
 
     def write(self, text: str, rng: Generator) -> PenStrokes:
-        source = self._numerals[self._limits.searchsorted(rng.random())]
-        font = source if source.kind >= Kind.SCRIPT_FONT else self._font(rng)
-        if not any(character in DIGITS for character in text):
-            source = font
-        style = self._style(source.kind, rng)
+        style, written = self.style, text.replace(" ", "")
         pieces: list[Floats] = []
         habits: dict[str, Floats] = {}
-        right, size, filler = 0.0, 1.0, len(text.rstrip(MARKS + "= "))
+        right, size, filler = 0.0, 1.0, len(text.rstrip(FILLER + " "))
         for n, character in enumerate(text):
             if character == " ":
-                right += rng.uniform(0.2, 0.9)
+                right += rng.uniform(0.2, 0.8)
                 continue
             if character not in habits or rng.random() < 0.5:  # a hand tends to repeat its forms
-                form = self._glyph(character, source, font, rng)
-                habits[character] = _extended(form, character, style, rng)
+                habits[character] = _extended(self._glyph(character, rng), character, style, rng)
             size *= np.exp(-style.shrinking)
-            scale = style.initial if n == 0 else style.zeros if character == "0" else 1
+            scale = style.zeros if n and character == "0" else 1
+            scale = style.initial if n == 0 and character in DIGITS else scale
             glyph = _varied(habits[character], size * scale, style, rng)
-            if character in ".," and style.pen:  # the pen rests there, and leaves more ink
+            if character in ".,:" and style.pen:  # the pen rests there, and leaves more ink
                 glyph[:, 4] = max(style.pen, 0.03) * rng.uniform(1, 1.6)
-            if character in "-=" and n >= filler and style.freedom:
+            if character in "-=" and 0 < filler <= n and style.freedom:
                 _flourish(glyph, rng)
             right = _follow(glyph, right + _gap(text[max(n - 1, 0) : n + 1], style, rng))
             pieces.append(glyph)
 
-        written = text.replace(" ", "")
         links = [
             _link(*glyphs, pair, rng)
             for glyphs, pair in zip(pairwise(pieces), pairwise(written), strict=True)
             if "".join(pair).isalnum() and rng.random() < style.joins * (1 if "0" in pair else 0.4)
         ]
         strokes = _deformed(np.concatenate(pieces + links), style, rng)
-        symbols = "".join(c if c in CHARACTERS else "-" if c == "=" else UNKNOWN for c in written)
-        return PenStrokes(strokes, symbols, _boxes(strokes, np.cumsum([len(p) for p in pieces])))
+        boxes = _boxes(strokes, np.cumsum([len(piece) for piece in pieces]))
+        return PenStrokes(strokes, tuple(self.symbols(text)), boxes)
 
-    def _style(self, kind: Kind, rng: Generator) -> Style:
-        return Style.draw(kind, rng)
+    def symbols(self, text: str) -> list[str]:
+        """Return what a recogniser should make of each character."""
+        symbols = [_SYMBOL_OF.get(character, UNKNOWN) for character in text.replace(" ", "")]
+        if self.is_print and text[1:].endswith("-") and text[-2] in DIGITS:
+            symbols[-1] = MINUS
+        return symbols
 
-    def _font(self, rng: Generator) -> GlyphSet:
-        fonts: list[GlyphSet] = [
-            self._fonts[n] for n in rng.integers(len(self._fonts), size=2).tolist()
-        ]
-        return min(fonts, key=lambda font: font.kind)
-
-    def _glyph(self, character: str, source: GlyphSet, font: GlyphSet, rng: Generator) -> Floats:
+    def _glyph(self, character: str, rng: Generator) -> Floats:
         """Return strokes at their size and height in the line."""
-        by_hand = character in _MARKS and source.kind != Kind.PRINT_FONT and rng.random() < 0.9
-        if by_hand or (character in _MARKS and source is not font):
-            owners = [lender for lender in self._lenders if lender.glyphs.get(character)]
-            if owners:
-                return _mark(character, owners[rng.integers(len(owners))], rng)
-        owner = next(s for s in (source, font, *self._fonts) if s.glyphs.get(character))
-        return _any(owner, character, rng)
+        if character == "1" and self.style.plain_ones:
+            return _BAR
+        fonts = [s for s in (self.source, self.font) if s.kind >= Kind.SCRIPT_FONT]
+        is_typeset = any(font.glyphs.get(character) for font in fonts) and (
+            self.is_print or rng.random() < (0.1 if character in FILLER else 0.25)
+        )
+        if character in FRACTIONS and not is_typeset:
+            return self._fraction(character, rng)
+        if character in SIZES and not is_typeset:
+            lenders = [
+                s for s in self.lenders if s.kind <= Kind.TEMPLATES and s.glyphs.get(character)
+            ]
+            return _mark(character, pick(rng, lenders), rng)
+        sources = chain((self.source, self.font), self.lenders)
+        owner = self.font if is_typeset else next(s for s in sources if s.glyphs.get(character))
+        return pick(rng, owner.glyphs[character])
+
+    def _fraction(self, character: str, rng: Generator) -> Floats:
+        """Write two small digits, on either side of a slash or of a level bar."""
+        size, is_stacked = rng.uniform(0.42, 0.65), rng.random() < 0.3
+        x, y = (0, size / 2 + 0.12) if is_stacked else rng.uniform((0.28, 0.15), (0.62, 0.36))
+        reach = (
+            (rng.uniform(0.25, 0.4), 0) if is_stacked else rng.uniform((0.12, -0.65), (0.35, -0.45))
+        )
+        digits = unicodedata.normalize("NFKD", character)[::2]
+        parts = [
+            self._glyph(digit, rng) * (size, size, size, size, 0.8)
+            + side * np.array([x, y, x, y, 0])
+            for digit, side in zip(digits, (-1, 1), strict=True)
+        ]
+        return np.vstack([*parts, [*np.negative(reach), *reach, 0.04]])
 
 
-def scribble(rng: Generator) -> PenStrokes:
-    """Return loops, zigzags or a tangle."""
-    count, length = rng.integers(8, 30), rng.uniform(0.8, 5)
-    if rng.random() < 0.5:
-        points = rng.uniform((0, -0.6), (min(length, 2), 0.6), (count + 4, 2))
-    else:
-        turns = np.arange(count) * rng.uniform(1.5, np.pi)
-        x = np.linspace(0, length, count) + rng.uniform(0, 0.4) * np.sin(turns)
-        points = np.column_stack([x, 0.55 * np.cos(turns)]) + rng.normal(0, 0.1, (count, 2))
-    strokes = polyline(_smoothed(points) if rng.random() < 0.7 else points, rng.uniform(0.02, 0.06))
-    left, right = points[:, 0].min(), points[:, 0].max()
-    edges = np.linspace(left, right, int(right - left) + 2)
-    boxes = np.array([(start, -0.5, stop, 0.5) for start, stop in pairwise(edges)])
-    return PenStrokes(strokes, UNKNOWN * len(boxes), boxes)
+class Writer:
+    """Has the sources of glyphs, and makes up hands from them."""
 
+    def __init__(self, sources: Sequence[GlyphSet]) -> None:
+        self._sources = sources
+        self._fonts = [s for s in sources if s.kind >= Kind.SCRIPT_FONT]
+        # A larger dataset is drawn on more, but not in proportion: a small one has other hands.
+        self._numerals: dict[Kind, dict[int, float]] = {}
+        for n, source in enumerate(sources):
+            if all(source.glyphs.get(digit) for digit in DIGITS):
+                self._numerals.setdefault(source.kind, {})[n] = len(source.glyphs["0"]) ** 0.2
 
-def crossed_out(writing: PenStrokes, rng: Generator) -> PenStrokes:
-    """Strike a line through with its own pen: once, twice, with a cross or with a zigzag."""
-    left, right = (
-        writing.boxes[0, 0] - rng.uniform(0.1, 0.6),
-        writing.boxes[-1, 2] + rng.uniform(0.1, 0.6),
-    )
-    turns = rng.integers(5, 9 + 2 * int(right - left))
-    choices: list[list[list[tuple[float, float]]]] = [
-        [[(left, -0.5), (right, 0.5)], [(left, 0.5), (right, -0.5)]],
-        [[(left, -0.15), (right, -0.15)], [(left, 0.15), (right, 0.15)]],
-        [[((left, right)[n % 2], n / 6 - 0.4) for n in range(rng.integers(4, 7))]],
-        [[(left + (right - left) * n / turns, 0.9 * (n % 2 - 0.5)) for n in range(turns + 1)]],
-    ]
-    if len(writing.text) > 1:  # one stroke through a lone digit is as likely to be part of it
-        level = [(left, 0.0), ((left + right) / 2, 0.0), (right, 0.0)]
-        choices += [[level], [[(left, 0.4), (right, -0.4)]]] * 2
-    pen = float(np.median(writing.strokes[:, 4])) * rng.uniform(0.8, 1.3)
-    paths = [np.array(path) for path in choices[rng.integers(len(choices))]]
-    added = [polyline(path + rng.normal(0, 0.07, path.shape), pen) for path in paths]
-    strokes = np.concatenate([writing.strokes, *added])
-    return PenStrokes(strokes, UNKNOWN * len(writing.text), writing.boxes)
-
-
-def polyline(points: Floats, radius: float, darkness: float = 1) -> Floats:
-    strokes = np.empty((len(points) - 1, 6))
-    strokes[:, :2], strokes[:, 2:4], strokes[:, 4:] = points[:-1], points[1:], (radius, darkness)
-    return strokes
-
-
-def _smoothed(points: Floats) -> Floats:
-    """Cut the corners twice (Chaikin)."""
-    for _ in range(2):
-        near, far = 0.75 * points[:-1] + 0.25 * points[1:], 0.25 * points[:-1] + 0.75 * points[1:]
-        points = np.stack([near, far], axis=1).reshape(-1, 2)
-    return points
-
-
-def _any(source: GlyphSet, character: str, rng: Generator) -> Floats:
-    glyphs = source.glyphs[character]
-    return glyphs[int(rng.random() * len(glyphs))]
+    def hand(self, rng: Generator, kind: Kind | None = None) -> Hand:
+        """Return one of this kind if there is such a source, and else of any."""
+        if kind is None or kind not in self._numerals:
+            kind = weighted(rng, {each: _SHARES[each] for each in self._numerals})
+        font = source = self._sources[weighted(rng, self._numerals[kind])]
+        if kind < Kind.SCRIPT_FONT:
+            font = min(pick(rng, self._fonts), pick(rng, self._fonts), key=lambda font: font.kind)
+        return Hand(source, font, Style.draw(kind, rng), self._sources)
 
 
 def _mark(character: str, source: GlyphSet, rng: Generator) -> Floats:
-    least, most, level, spread = _MARKS[character]
+    least, most, level, spread = SIZES[character]
     size, y = rng.uniform(least, most), rng.normal(level, spread)
-    strokes: Floats = _any(source, character, rng) * (size, size, size, size, 0) + (
-        0,
-        y,
-        0,
-        y,
-        0.055,
-    )
+    strokes: Floats = pick(rng, source.glyphs[character]) * (size, size, size, size, 0)
+    strokes += (0, y, 0, y, 0.055)
     return strokes
 
 
@@ -245,7 +256,9 @@ def _varied(glyph: Floats, size: float, style: Style, rng: Generator) -> Floats:
     matrix = (width, 0.09 * shear - 0.05 * turn, 0.05 * turn, height)
     shift = 0.06 * rise + (1 - size) * 0.25
     bends = 0.22 * shape[0], 0.25 * shape[1], 0.22 * shape[2]
-    return _transformed(glyph, bends, matrix, shift, style.pen * np.exp(0.1 * weight))
+    strokes = _transformed(glyph, bends, matrix, shift, style.pen * np.exp(0.1 * weight))
+    strokes[:, 4] *= style.weight
+    return strokes
 
 
 @kernel
@@ -298,6 +311,9 @@ def _link(first: Floats, second: Floats, pair: tuple[str, str], rng: Generator) 
     along_top = pair[0] in "058" or rng.random() < 0.3
     start = first[(first[:, 0] + (-1 if along_top else 0.7) * first[:, 1]).argmax(), :2]
     stop = second[(0.5 * second[:, 0] + second[:, 1]).argmin(), :2]
+    if pair[0] == "7" and rng.random() < 0.7:  # its bar runs on
+        start = first[(first[:, 0] - abs(first[:, 1])).argmax(), :2]
+        stop = second[(second[:, 0] + abs(second[:, 1])).argmin(), :2]
     bend = (start + stop) / 2 + (0, rng.normal(0.1, 0.16))
     return polyline(
         _BEZIER @ (start, bend, stop), first[0, 4] * rng.uniform(0.5, 1), rng.uniform(0.5, 1)

@@ -13,7 +13,6 @@ from eigendigits.api.http.routing import Route
 from eigendigits.model.artifact import AnyModel
 from eigendigits.model.fitted import Model
 from eigendigits.model.registry import Registry, parse_reference
-from eigendigits.reading.lines import STRIP_HEIGHT
 
 
 class Health(Struct):
@@ -88,7 +87,9 @@ def _describe(registry: Registry, model: AnyModel) -> ModelDescription:
         kind=model.kind,
         versions=registry.versions(str(model.name)),
         classes=list(model.classes),
-        size=list(model.size) if isinstance(model, Model) else [STRIP_HEIGHT, 0],
+        size=list(model.size)
+        if isinstance(model, Model)
+        else [model.recipe.recognizer.strip.height, 0],
         components=len(model.eigenvalues) if isinstance(model, Model) else 0,
         training_images=model.record.data.count,
         validation=model.record.validation.model_dump(),

@@ -18,6 +18,7 @@ def classify(
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="Pictures, folders, datasets.")],
     model: flags.ModelName = None,
     labels: Annotated[str | None, Option(metavar="1,2,3", help="The only answers.")] = None,
+    threshold: flags.Threshold = None,
     output: Annotated[Path | None, Option(metavar="FILE.csv", help="Write a table.")] = None,
     limit: flags.Limit = None,
     split: flags.SplitName = None,
@@ -37,7 +38,7 @@ def classify(
     classifier = expect(Model, load_any(model, models))
     results: list[dict[str, Any]] = []
     with progress_bars():
-        for source, answer in classify_paths(classifier, paths, labels, limit, split):
+        for source, answer in classify_paths(classifier, paths, labels, limit, split, threshold):
             fields = (source, answer.label, answer.confidence, answer.status)
             results.append(dict(zip(_COLUMNS, fields, strict=False)))
             if answer.error:

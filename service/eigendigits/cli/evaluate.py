@@ -34,9 +34,15 @@ def evaluate(
         Path | None, Option(metavar="FILE.csv", help="Write every answer beside its label.")
     ] = None,
     format: flags.Format = None,
+    decimal: flags.Decimal = None,
     boxes: flags.Boxes = None,
     grid: flags.Grid = None,
     region: flags.Region = None,
+    threshold: flags.Threshold = None,
+    target_error: Annotated[
+        float | None,
+        Option(metavar="E", help="Find the threshold at which this share of the ok are wrong."),
+    ] = None,
     limit: flags.Limit = None,
     split: flags.SplitName = None,
     report: Annotated[
@@ -91,6 +97,26 @@ def _parse_pixel(pixel: str, height: int, width: int) -> tuple[int, int]:
     return int(found[1]), int(found[2])
 
 
+def _print_target(target: dict[str, Any], total: int) -> None:
+    wanted = f"at most {percent(target['error_rate'])} wrong among the ok"
+    if target["threshold"] is None:
+        return say(f"No threshold gives {wanted} on this data.")
+    say(
+        f"For {wanted}, use threshold {target['threshold']:g}. Here it keeps {target['kept']:,} "
+        f"({percent(target['kept'] / total)}), with {target['wrong']:,} wrong."
+    )
+    say(f"On more data like this, expect under {percent(target['upper_bound'])} (95% confidence).")
+    if target["assured_threshold"] is None:
+        return say(
+            "This sample cannot show that the target holds: that takes at least "
+            f"{target['fewest_needed']:,} kept with none wrong, or more with some."
+        )
+    return say(
+        f"To be 95% sure of the target, use {target['assured_threshold']:g}, which keeps "
+        f"{target['assured_kept']:,} ({percent(target['assured_kept'] / total)})."
+    )
+
+
 def _print(summary: dict[str, Any]) -> None:
     model, total = summary["model"], summary["total"]
     on = f" on the {summary['split']} split" if summary["split"] else ""
@@ -118,6 +144,9 @@ def _print(summary: dict[str, Any]) -> None:
         )
     say()
     print_acceptance(summary["acceptance"], total)
+    if "target" in summary:
+        say()
+        _print_target(summary["target"], total)
     if is_reader:
         return None
     say()

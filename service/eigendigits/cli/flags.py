@@ -50,6 +50,13 @@ Format = Annotated[
         help="Of a reader's texts: digits, number, or a mask such as 99/99.",
     ),
 ]
+Decimal = Annotated[
+    str | None,
+    Option("--decimal", metavar="point|comma", help="The decimal mark; the other parts thousands."),
+]
+Threshold = Annotated[
+    float | None, Option("--threshold", metavar="P", help="The confidence from which it is ok.")
+]
 Boxes = Annotated[int | None, Option("--boxes", metavar="N", help="Read a row of N boxes.")]
 Grid = Annotated[
     str | None, Option("--grid", metavar="RxC", help="Read a ruled table: auto, or such as 9x9.")

@@ -28,6 +28,7 @@ def read(
         Option("--model", metavar="NAME[@VERSION]", help="[default: EIGENDIGITS_READER, numbers]"),
     ] = None,
     format: flags.Format = None,
+    decimal: flags.Decimal = None,
     candidates: Annotated[
         Path | None,
         Option(metavar="FILE", help="The texts that it can be: one a line, or a roster's CSV."),
@@ -40,6 +41,7 @@ def read(
     region: flags.Region = None,
     every: Annotated[int, Option(metavar="N", help="Read only the first page of each N.")] = 1,
     top: Annotated[int | None, Option(metavar="N", help="With --json, the N likeliest.")] = None,
+    threshold: flags.Threshold = None,
     output: Annotated[Path | None, Option(metavar="FILE.csv", help="Write a table.")] = None,
     review: Annotated[
         Path | None, Option(metavar="FILE.html", help="Write a page on which to check the doubts.")

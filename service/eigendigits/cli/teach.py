@@ -15,6 +15,7 @@ def teach(
     data: flags.Data,
     model: flags.ModelName = None,
     format: flags.Format = None,
+    decimal: flags.Decimal = None,
     boxes: flags.Boxes = None,
     grid: flags.Grid = None,
     region: flags.Region = None,

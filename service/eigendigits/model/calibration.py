@@ -99,14 +99,22 @@ class Calibration(Estimator):
             odd_classes=odd_classes,
         )
 
-    def decide(self, evidence: Evidence, findings: Array, allowed: Bools | None = None) -> Decision:
+    def decide(
+        self,
+        evidence: Evidence,
+        findings: Array,
+        allowed: Bools | None = None,
+        threshold: float | None = None,
+    ) -> Decision:
+        """A `threshold` takes the place of the fitted least confidence."""
         everything, odd_classes, numbers = self._arguments
         allowed = everything if allowed is None else allowed
         count = len(findings)
         choice, confidence = np.empty(count, np.int64), np.empty(count)
         status, shares = np.empty(count, np.uint8), np.empty(evidence.scores.shape)
         decision = choice, confidence, status, shares
-        _decide(*decision, *evidence, findings, allowed, odd_classes, *numbers)
+        least = -1.0 if threshold is None else float(threshold)
+        _decide(*decision, *evidence, findings, allowed, odd_classes, least, *numbers)
         return Decision(*decision)
 
     @cached_property
@@ -180,6 +188,7 @@ def _decide(
     findings: Array,
     allowed: Bools,
     odd_classes: Bools,
+    threshold: float,
     temperature: float,
     ceiling: float,
     least_confidence: float,
@@ -212,6 +221,8 @@ def _decide(
         for c in range(classes):
             shares[n, c] *= chance / total
         choice[n], confidence[n] = best, reported(shares[n, best])
+        if threshold >= 0:
+            doubtful = confidence[n] < threshold
 
         if findings[n] == Finding.BLANK.value:
             choice[n], confidence[n], status[n] = -1, np.nan, BLANK

@@ -21,6 +21,7 @@ from eigendigits.model.calibration import ERROR, Decision
 from eigendigits.model.recipe import Recipe
 from eigendigits.numerics.rounding import reported
 from eigendigits.numerics.threads import map_rows
+from eigendigits.options import check_threshold
 from eigendigits.steps import Pca
 
 Space: TypeAlias = Literal["pixels", "classifier"]
@@ -79,10 +80,11 @@ class Model(Fitted[Recipe]):
         top: int = 0,
         neighbors: int = 0,
         seen: bool = False,
+        threshold: float | None = None,
     ) -> Answer | Answers:
         """Return the label, confidence and status of one image, or of each in a batch."""
         batch = self.prepare(images, normalize, errors)
-        answers = self.answer(batch, labels, top, neighbors, seen)
+        answers = self.answer(batch, labels, top, neighbors, seen, threshold=threshold)
         return answers[0] if batch.single else answers
 
     def answer(
@@ -93,6 +95,7 @@ class Model(Fitted[Recipe]):
         neighbors: int = 0,
         seen: bool = False,
         shown: int | None = None,
+        threshold: float | None = None,
     ) -> Answers:
         """Classify prepared images, always as a batch.
 
@@ -103,7 +106,9 @@ class Model(Fitted[Recipe]):
             evidence = self._lone.weigh(images)
         else:
             evidence = pipeline.weigh(recipe.steps, recipe.classifier, images)
-        decision = recipe.trust.decide(evidence, batch.findings, allowed)
+        decision = recipe.trust.decide(
+            evidence, batch.findings, allowed, check_threshold(threshold)
+        )
         answers = Answers(self.classes, *decision[:3], self.identity, batch.failures)
         if batch.failures:
             answers.codes[list(batch.failures)] = ERROR

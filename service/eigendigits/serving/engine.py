@@ -156,8 +156,9 @@ class Engine:
         """Do a job. `write` makes the reply, on the same thread, since that too can take long."""
         self.metrics.count_batch(context.route, len(job.inputs))
         is_small = job.inputs.pictures.single and job.cost.seconds < INLINE_SECONDS
-        if is_small and isinstance(job.task, Classify) and job.task.is_plain:
-            answer = await self._batcher.answer(job.digit_model, job.task.prepare(job))
+        task = job.task
+        if is_small and isinstance(task, Classify) and task.is_plain and task.threshold is None:
+            answer = await self._batcher.answer(job.digit_model, task.prepare(job))
             return write(cast(Outcome, [classification(answer)]))
         return await self._run(context, job.cost, SlicedJob(job, write))
 

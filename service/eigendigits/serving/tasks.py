@@ -14,7 +14,7 @@ from eigendigits.intake.preprocess import Errors, Normalize, Prepared
 from eigendigits.model.artifact import AnyModel
 from eigendigits.model.fitted import Model, Space
 from eigendigits.model.registry import expect
-from eigendigits.options import Count
+from eigendigits.options import Count, Threshold
 from eigendigits.serving.costs import Cost, add_pictures, add_reframing, reply_cost
 from eigendigits.serving.loaded_model import LoadedModel
 from eigendigits.serving.metrics import Metrics
@@ -132,6 +132,7 @@ class Classify(EigenspaceTask[Results], frozen=True):
     top: Annotated[Count | None, "Also give the N best labels."] = None
     neighbors: Annotated[Count | None, "The N nearest examples."] = None
     seen: Annotated[bool, "Also give the rows that the model saw."] = False
+    threshold: Annotated[Threshold | None, "The confidence from which it is `ok`."] = None
 
     @property
     def is_plain(self) -> bool:
@@ -161,7 +162,7 @@ class Classify(EigenspaceTask[Results], frozen=True):
         is_guarded = self.neighbors and job.limits.neighbor_pictures == "public"
         shown = job.loaded.public_pictures if is_guarded else None
         answers = job.digit_model.answer(
-            batch, self.labels, self.top or 0, self.neighbors or 0, self.seen, shown
+            batch, self.labels, self.top or 0, self.neighbors or 0, self.seen, shown, self.threshold
         )
         job.metrics.count_answers(answers)
         if not self.is_plain:

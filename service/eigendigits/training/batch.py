@@ -19,12 +19,18 @@ def classify_paths(
     labels: Labels | None = None,
     limit: int | None = None,
     split: Split | None = None,
+    threshold: float | None = None,
 ) -> Iterator[tuple[str, Answer]]:
     """Yield each picture's source and answer, in order. `limit` is for each dataset or folder."""
+
+    def answers(dataset: Dataset) -> Iterator[tuple[str, Answer]]:
+        found = model.answer(prepare(model.recipe.image, dataset), labels, threshold=threshold)
+        return zip(dataset.sources(), found, strict=True)
+
     for are_pictures, group in groupby(paths, lambda path: not (path.is_dir() or is_dataset(path))):
         if are_pictures:
             files = list(group)
-            yield from _answers(model, Dataset("", files, None, np.arange(len(files))), labels)
+            yield from answers(Dataset("", files, None, np.arange(len(files))))
             continue
         for path in group:
             try:
@@ -32,9 +38,4 @@ def classify_paths(
             except DatasetError as error:
                 yield str(path), Answer(None, None, "error", model.identity, error=error)
             else:
-                yield from _answers(model, dataset, labels)
-
-
-def _answers(model: Model, dataset: Dataset, labels: Labels | None) -> Iterator[tuple[str, Answer]]:
-    batch = prepare(model.recipe.image, dataset)
-    return zip(dataset.sources(), model.answer(batch, labels), strict=True)
+                yield from answers(dataset)

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias, overload
 
 import numpy as np
 
-from eigendigits.arrays import Ints
+from eigendigits.arrays import Bools, Ints
 from eigendigits.datasets import Dataset, Split
 from eigendigits.datasets.labels import natural_order
 from eigendigits.errors import BadValueError, warn
@@ -17,6 +17,7 @@ from eigendigits.model.fitted import Model
 from eigendigits.model.reader import Reader
 from eigendigits.model.registry import Folder, expect, load_any
 from eigendigits.numerics.rounding import reported
+from eigendigits.options import check_threshold
 from eigendigits.progress import stage
 from eigendigits.training import scores
 from eigendigits.training.examples import as_datasets, image_hashes, prepare, prepare_readable
@@ -37,6 +38,8 @@ class Evaluation(Measured):
     """How many pictures were skipped, and are in no figure."""
     against: "Evaluation | None" = None
     """That of the model to compare with, on the same pictures."""
+    threshold: float | None = None
+    target_error: float | None = None
 
     @cached_property
     def classes(self) -> tuple[str, ...]:
@@ -72,8 +75,14 @@ class Evaluation(Measured):
 
     @property
     def cut_off(self) -> float | None:
+        if self.threshold is not None:
+            return self.threshold
         least = float(self.model.recipe.trust.least_confidence)
         return reported(least) if least <= 1 else None
+
+    @property
+    def acceptable(self) -> Bools:
+        return np.asarray(self.model.answer(self.batch, threshold=0).status == "ok")
 
     @cached_property
     def caveats(self) -> list[str]:
@@ -119,17 +128,25 @@ def evaluate(
     split: Split | None = None,
     skip_unreadable: bool = False,
     against: Model | Reader | str | None = None,
+    threshold: float | None = None,
+    target_error: float | None = None,
     **field: Any,
 ) -> AnyEvaluation:
     """Classify a dataset's test split, or images with their labels, and score the answers.
 
-    A reader also takes the options of a `Field`: `format`, `boxes`, `grid` and `region`.
+    A reader also takes the options of a `Field`: `format`, `boxes`, `grid` and so on.
     """
-    model = load_any(model, models)
+    if target_error is not None and not 0 < target_error < 1:
+        raise BadValueError(
+            f"the target error is {target_error:g}; expected a share between 0 and 1, "
+            "such as 0.005 for 0.5%"
+        )
+    model, threshold = load_any(model, models), check_threshold(threshold)
     if isinstance(model, Reader):
         other = expect(Reader, load_any(against, models)) if against else None
         labelled = read_labelled(data, labels, field, "test", split, limit)
-        return evaluate_reader(model, labelled, skip_unreadable, other)
+        measured = evaluate_reader(model, labelled, skip_unreadable, other, threshold)
+        return replace(measured, target_error=target_error)
     refuse_options(field, model)
     rival = expect(Model, load_any(against, models)) if against else None
     dataset, *others = as_datasets(data, labels, "test", split, model.size, limit)
@@ -138,21 +155,25 @@ def evaluate(
     dataset.known_labels()
     given = len(dataset)
     [(dataset, batch)] = prepare_readable(model.recipe.image, [dataset], skip_unreadable)
-    evaluation = replace(_measure(model, dataset, batch), unreadable=given - len(dataset))
+    evaluation = _measure(model, dataset, batch, threshold)
+    evaluation = replace(evaluation, unreadable=given - len(dataset), target_error=target_error)
     if rival:
         if rival.recipe.image != model.recipe.image:
             batch = prepare(rival.recipe.image, replace(dataset, ignored=()))
-        evaluation = replace(evaluation, against=_measure(rival, dataset, batch))
+        evaluation = replace(evaluation, against=_measure(rival, dataset, batch, threshold))
 
     for caveat in evaluation.caveats:
         warn(caveat)
     return evaluation
 
 
-def _measure(model: Model, dataset: Dataset, batch: Prepared) -> Evaluation:
+def _measure(
+    model: Model, dataset: Dataset, batch: Prepared, threshold: float | None
+) -> Evaluation:
     with stage(f"Classifying with {model.identity}"):
         first = Prepared(batch.images[:1], batch.findings[:1], {}, single=False)
         model.answer(first)  # so that compiling is not timed
         start = time.perf_counter()
-        answers = model.answer(batch)
-    return Evaluation(model, dataset, batch, answers, time.perf_counter() - start)
+        answers = model.answer(batch, threshold=threshold)
+    seconds = time.perf_counter() - start
+    return Evaluation(model, dataset, batch, answers, seconds, threshold=threshold)

@@ -1,7 +1,7 @@
 """Answers beside the truth, from any kind of model: as a table, and against another model's."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -31,10 +31,13 @@ class Outcomes:
     answers: Sequence[str | None]
     confidences: Sequence[float | None]
     statuses: Sequence[str]
+    key: Callable[[str], str] = str
+    """Gives what is equal for an answer and a truth that say the same."""
 
     @cached_property
     def right(self) -> Bools:
-        return np.array([a == b for a, b in zip(self.answers, self.truths, strict=True)], bool)
+        pairs = zip(self.answers, self.truths, strict=True)
+        return np.array([a is not None and self.key(a) == self.key(b) for a, b in pairs], bool)
 
     def picture(self, n: int) -> dict[str, Any]:
         return {"index": self.indices[n], "source": self.sources[n], "label": self.truths[n]}
@@ -55,6 +58,7 @@ class Measured(ABC):
     seconds: float
     unreadable: int
     against: "Measured | None"
+    target_error: float | None
 
     @cached_property
     @abstractmethod
@@ -64,6 +68,11 @@ class Measured(ABC):
     @abstractmethod
     def cut_off(self) -> float | None:
         """The least confidence that is `ok`; None for a model that never says `ok`."""
+
+    @property
+    @abstractmethod
+    def acceptable(self) -> Bools:
+        """Which answers are `ok` if the threshold is low enough."""
 
     @abstractmethod
     def _own_figures(self) -> dict[str, Any]:
@@ -112,6 +121,13 @@ class Measured(ABC):
         confidence = np.array(self.outcomes.confidences, float)
         return scores.acceptance(confidence, self.right, self.cut_off)
 
+    @cached_property
+    def target(self) -> scores.Target | None:
+        if self.target_error is None:
+            return None
+        chosen = self.acceptable
+        return scores.target(self.confidence[chosen], self.right[chosen], self.target_error)
+
     @property
     def by_status(self) -> dict[str, dict[str, Any]]:
         statuses = np.array(self.outcomes.statuses)
@@ -131,6 +147,7 @@ class Measured(ABC):
             "reliability": [row._asdict() for row in scores.reliability(*rated)],
             "coverage": [row._asdict() for row in scores.error_against_coverage(confidence, right)],
             "acceptance": [row._asdict() for row in self.acceptance],
+            **({"target": self.target._asdict()} if self.target else {}),
             "seconds": self.seconds,
             "skipped_files": self.dataset.skipped + self.unreadable,
             **({"against": self.comparison.summary()} if self.comparison else {}),

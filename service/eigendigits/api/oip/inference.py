@@ -19,7 +19,7 @@ from eigendigits.errors import BadValueError
 from eigendigits.model.artifact import AnyModel
 from eigendigits.model.fitted import Model
 from eigendigits.model.registry import Registry
-from eigendigits.options import parse_options
+from eigendigits.options import check_threshold, parse_options
 from eigendigits.serving.costs import Cost
 from eigendigits.serving.engine import Engine
 from eigendigits.serving.loaded_model import LoadedModel
@@ -39,6 +39,7 @@ Outputs: TypeAlias = dict[str, Array]
 
 class InferDigits(EigenspaceTask[Outputs], frozen=True, kw_only=True):
     outputs: Sequence[str]
+    threshold: float | None
 
     def result_bytes(self, model: Model) -> int:
         weights = len(model.eigenvalues) if "weights" in self.outputs else 1
@@ -48,7 +49,7 @@ class InferDigits(EigenspaceTask[Outputs], frozen=True, kw_only=True):
         model, batch = job.digit_model, self.prepare(job)
         found: Outputs = {"weights": model.embed(batch)} if "weights" in self.outputs else {}
         if set(self.outputs) - {"weights"}:
-            answers = model.answer(batch)
+            answers = model.answer(batch, threshold=self.threshold)
             job.metrics.count_answers(answers)
             found["label"] = np.where(answers.choice >= 0, answers.label, "")
             found["confidence"], found["status"] = np.nan_to_num(answers.confidence), answers.status
@@ -101,7 +102,8 @@ def plan(
     except BadValueError as error:
         raise with_usage(error.about("image"), loaded.model) from None
     if isinstance(loaded.model, Model):
-        return engine.plan(InferDigits(outputs=outputs), loaded, inputs)
+        threshold = check_threshold(getattr(asked.parameters, "threshold", None))
+        return engine.plan(InferDigits(outputs=outputs, threshold=threshold), loaded, inputs)
     given = {name: getattr(asked.parameters, name, None) for name in READ_OPTIONS}
     options = (read := parse_options(Read, given)).options
     without_output = {"grid": options.field.grid, "top": options.top, "preview": options.preview}

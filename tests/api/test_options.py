@@ -40,7 +40,7 @@ def flags(options):
     ("command", "wanted"),
     [
         ("read", OPTIONS - {"preview"}),
-        ("evaluate", set(declared(Field)) - {"candidates"}),
+        ("evaluate", set(declared(Field)) - {"candidates"} | {"threshold"}),
         ("teach", set(declared(Field)) - {"candidates"}),
     ],
 )
@@ -64,6 +64,8 @@ def test_the_schema_gives_the_query_and_the_protocol_the_same_options(client):
         {"top": 0},
         {"top": 101},
         {"every": 0},
+        {"threshold": 1.5},
+        {"decimal": "dot"},
         {"boxes": 41},
         {"format": "iban"},
         {"grid": "9"},

@@ -1,6 +1,7 @@
 """What a release has stored opens in this one, and answers as it did."""
 
 import json
+import re
 import shutil
 
 import numpy as np
@@ -8,11 +9,14 @@ import pytest
 
 import eigendigits
 from eigendigits.classifiers import CLASSIFIERS
+from eigendigits.errors import RecipeError
 from eigendigits.model.artifact import FORMAT
 from eigendigits.model.reader_recipe import read_any_recipe
 from eigendigits.model.recipe import read_recipe
+from eigendigits.reading.recognise.alphabet import SYMBOLS
 from eigendigits.steps import STEPS
 from tests.support.data import FIXTURES
+from tests.support.lines import TINY_READER
 from tests.support.stored_models import answers_of, readings_of, shrunk
 
 STORED = sorted(FIXTURES.glob("format-*/*/"))
@@ -48,7 +52,7 @@ def test_a_stored_reader_gives_its_recorded_readings(home, small):
     reader = eigendigits.load(home.name, home.parent)
     readings = readings_of(reader, small)
     assert readings["text"] == recorded["text"]
-    for key in ("confidence", "detector", "recognizer"):
+    for key in ("confidence", "features", "detector", "recognizer"):
         np.testing.assert_allclose(readings[key], recorded[key], atol=2e-3)
     assert read_any_recipe(home / "recipe.toml").tables() == reader.recipe.tables()
 
@@ -58,3 +62,17 @@ def test_every_format_step_and_classifier_has_a_stored_model():
     assert {home.parent.name for home in STORED} == {f"format-{n + 1}" for n in range(FORMAT)}
     assert {type(step) for recipe in recipes for step in recipe.steps} == set(STEPS)
     assert {type(recipe.classifier) for recipe in recipes} == set(CLASSIFIERS)
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"alphabet": [*"0123456789?", "§"]}, "the alphabet must have 0-9 and ?"),
+        ({"alphabet": [*"0123456789?", "?"]}, "each once"),
+        ({"alphabet": SYMBOLS[1:]}, "outputs is 32; the alphabet needs 53"),
+        ({"strip": {"height": 40}}, "must reach the strip's height, 40"),
+    ],
+)
+def test_a_recognizer_that_could_not_run_is_refused(settings, cause):
+    with pytest.raises(RecipeError, match=re.escape(cause)):
+        read_any_recipe(TINY_READER | {"recognizer": TINY_READER["recognizer"] | settings})

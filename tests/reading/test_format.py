@@ -12,10 +12,11 @@ from eigendigits.reading.fields import Field
 from eigendigits.reading.recognise.alphabet import SYMBOLS
 
 PATTERNS = {
-    None: r"-?[.,]?\d+([.,/-]\d+)*",
+    None: r"-?[.,]?\d+([.,/:-]\d+)*",
     "digits": r"\d+",
     "number": r"-?(\d*[.,])?\d+",
     "9/99": r"\d/\d\d",
+    "9:99": r"\d:\d\d",
 }
 
 
@@ -33,7 +34,7 @@ def accepts(format, text):
 
 @pytest.mark.parametrize("format", PATTERNS)
 @settings(max_examples=200)
-@given(text=st.text("0017.,-/", max_size=6))
+@given(text=st.text("0017.,-/:", max_size=6))
 def test_a_format_takes_the_texts_of_its_pattern(format, text):
     fits = bool(re.fullmatch(PATTERNS[format], text))
     assert accepts(allowed(format), text) == fits

@@ -10,8 +10,8 @@ from scipy.ndimage import map_coordinates
 from eigendigits.numerics.convolution import convolve
 from eigendigits.reading import lines, picture
 from eigendigits.reading.locate import detector
+from eigendigits.reading.locate.detector import Detector
 from eigendigits.reading.recognise.network import Layer
-from eigendigits.reading.recognise.recognizer import Recognizer
 from eigendigits.training.reader.descent import initial_weights
 
 rngs = st.integers(0, 999).map(np.random.default_rng)
@@ -22,10 +22,11 @@ def test_straightening_shifts_each_column(rng):
     """At this height the picture is not scaled down its columns, which are all alike."""
     column = np.full(60, 255, np.uint8)
     column[26:34] = rng.integers(128, size=8)
-    line = lines.Line(np.array([0.0, 40]), np.array([22.0, 38]), lines.DIGIT_HEIGHT, light=False)
-    strip = lines.cut_strip(Image.fromarray(np.tile(column[:, None], 40)), line).ink[..., 0]
+    size = lines.StripSize()
+    line = lines.Line(np.array([0.0, 40]), np.array([22.0, 38]), size.digit_height, light=False)
+    strip = lines.cut_strip(Image.fromarray(np.tile(column[:, None], 40)), line, size).ink[..., 0]
     y, x = np.indices(strip.shape)
-    places = y + np.interp(x + 0.5, [0, strip.shape[1]], line.y) - lines.STRIP_HEIGHT / 2
+    places = y + np.interp(x + 0.5, [0, strip.shape[1]], line.y) - size.height / 2
     expected = map_coordinates(255 - column, [places], float, order=1, mode="grid-constant")
     np.testing.assert_allclose(strip / strip.max(), expected / expected.max(), atol=1e-4)
 
@@ -40,9 +41,9 @@ def test_edge_strength_is_a_norm_of_differences(rng):
 
 @given(rngs)
 def test_a_network_rectifies_and_skips(rng):
-    network = Recognizer(layers=(Layer(channels=32), Layer(channels=32)))
+    network = Detector(layers=(Layer(channels=32), Layer(channels=32)))
     network = network.having(weights=initial_weights(network, rng))
-    image = rng.standard_normal((4, 6, 1), np.float32)
+    image = rng.standard_normal((4, 6, 3), np.float32)
     first, second, last = network.filters(network.weights)
     hidden = convolve(image, *first[:2]).clip(0)
     hidden += convolve(hidden, *second[:2]).clip(0)

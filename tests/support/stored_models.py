@@ -15,6 +15,7 @@ from eigendigits.model.artifact import FORMAT
 from eigendigits.model.recipe import read_recipe
 from eigendigits.model.registry import Registry
 from eigendigits.reading.lines import Line
+from eigendigits.reading.locate.detector import features
 from eigendigits.reading.recognise.decoding import decode
 from eigendigits.reading.recognise.format import ANY_FORMAT
 from tests.support.data import FIXTURES, Splits
@@ -53,6 +54,15 @@ RECIPES = {
         [PCA, part("standardise"), part("genetic", generations=3)],
         part("perceptron", hidden=[8]),
     ),
+}
+READERS = {
+    "reader": {},
+    "alphabet": {
+        "alphabet": ["?", "kg", "-", ".", *"0123456789", "(", ")", ":", "$"],
+        "outputs": 64,
+        "strip": {"height": 28, "digit_height": 17, "pen_reach": 4, "stretch": 1.1, "margin": 1},
+        "second_view": 1.1,
+    },
 }
 
 
@@ -105,7 +115,9 @@ def readings_of(reader, small):
         decode(recognizer.score(*pair), ANY_FORMAT).best
         for pair in zip(lines, centres, strict=True)
     ]
+    grey = np.asarray(lines[2].reduce(3)) // 2 + np.arange(lines[2].reduce(3).width, dtype=np.uint8)
     return {
+        "features": features(np.hstack([grey, ~grey]))[8:20:3, ::7].astype(float).round(3).tolist(),
         "text": [best.text for best in read],
         "confidence": [reader.recipe.trust.confidence(best.probability) for best in read],
         "recognizer": recognizer.run(strip)[0, ::4].astype(float).round(3).tolist(),
@@ -113,15 +125,16 @@ def readings_of(reader, small):
     }
 
 
-def store_reader(folder, small):
+def store_reader(name, folder, small):
     steps = {"detector_steps": 120, "recognizer_steps": 400, "calibration_lines": 200}
     recipe = TINY_READER | {"training": TINY_READER["training"] | steps}
+    recipe["recognizer"] = recipe["recognizer"] | READERS[name]
     with TemporaryDirectory() as digits:
         write_folders(Path(digits), small.x_train, small.y_train)
         reader = eigendigits.train(digits, recipe=recipe)
-    stored = Registry(folder).store(reader, "reader")
-    (folder / "reader" / "recipe.toml").write_text(stored.recipe.toml())
-    (folder / "reader" / "answers.json").write_text(json.dumps(readings_of(stored, small)) + "\n")
+    stored = Registry(folder).store(reader, name)
+    (folder / name / "recipe.toml").write_text(stored.recipe.toml())
+    (folder / name / "answers.json").write_text(json.dumps(readings_of(stored, small)) + "\n")
     (folder / ".lock").unlink(missing_ok=True)
 
 
@@ -132,5 +145,7 @@ if __name__ == "__main__":
     for name in RECIPES:
         if not (folder / name).exists():
             store(name, folder, small)
-    if not (folder := FIXTURES / "readers" / folder.name).exists():
-        store_reader(folder, small)
+    folder = FIXTURES / "readers" / folder.name
+    for name in READERS:
+        if not (folder / name).exists():
+            store_reader(name, folder, small)

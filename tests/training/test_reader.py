@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import replace
-from itertools import product
+from itertools import count, product
 
 import numpy as np
 import pytest
@@ -10,15 +10,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ImageOps
 from scipy.ndimage import label
+from scipy.special import expit
 
 import eigendigits
 from eigendigits.errors import DatasetError, EigenDigitsWarning
 from eigendigits.model.registry import Registry
 from eigendigits.numerics.strokes import draw
-from eigendigits.reading.confidence import TextCalibration
-from eigendigits.reading.recognise.decoding import Hypothesis
+from eigendigits.reading.confidence import Case, TextCalibration
 from eigendigits.training.reader import checkpoints, glyphs
-from eigendigits.training.reader.calibrating import calibrate
+from eigendigits.training.reader.calibrating import Trial, calibrate
 from eigendigits.training.reader.evaluate import edit_distance
 from tests.support.commands import cli
 from tests.support.dataset_files import write_folders
@@ -57,7 +57,7 @@ def test_a_run_that_is_cut_short_resumes_to_the_same_reader(small, tmp_path, mon
     with pytest.raises(KeyboardInterrupt):
         eigendigits.train(data, recipe=TINY_READER, name="mine")
     assert eigendigits.train(data, recipe=TINY_READER, name="mine").digest == whole.digest
-    assert taken == [1, 2, 1, 2, 3, 3, 4, 1]
+    assert taken == [1, 2, 1, 2, 3, 3, 4]
     assert not list(Registry().root.glob(".checkpoints/*"))
 
 
@@ -124,14 +124,33 @@ def test_a_bad_text_and_every_unreadable_picture_are_named(reader, numbers):
         eigendigits.teach(numbers, model=reader)
 
 
-def test_calibration_finds_how_overconfident_the_probabilities_are():
-    rng = np.random.default_rng(0)
-    odds = rng.normal(2, 4, 4000)
-    read = [Hypothesis("1", probability) for probability in 1 / (1 + np.exp(-odds))]
-    right = rng.random(len(odds)) < 1 / (1 + np.exp(1 - odds / 2))
-    trust, validation = calibrate(TextCalibration(), read, np.where(right, "1", "7"), "")
-    np.testing.assert_allclose(trust.coefficients, [0.5, -1], atol=0.1)
+def test_calibration_finds_how_overconfident_the_probabilities_are_in_each_case():
+    rng, tried = np.random.default_rng(0), []
+    wanted = {Case(0, 0): (0.5, -1), Case(1, 2): (1.3, 1)}
+    for case, (slope, intercept) in wanted.items():
+        odds = rng.normal(1, 3, 6000)
+        right = rng.random(len(odds)) < expit(slope * odds + intercept)
+        tried += [Trial(case, *pair) for pair in zip(expit(odds), right, strict=True)]
+    trust, validation = calibrate(TextCalibration(), tried, "")
+    for case, coefficients in (wanted | {Case(2, 0): (1, 0)}).items():
+        np.testing.assert_allclose(trust.coefficients[case], coefficients, atol=0.1)
     assert validation.calibration_error < 0.03
+
+
+def test_labels_may_be_typed_as_the_numbers_are_written(reader):
+    labels = ["(87.81)", "$1,054.24", "779 g", "3½", "12,5"]
+    pictures = [printed(text) for text in ("-87.81", "1054.24", "779", "3.5", "12.5")]
+    evaluation = eigendigits.evaluate(pictures, labels, model=reader, format="number")
+    assert evaluation.outcomes.truths == ["-87.81", "1054.24", "779", "3.5", "12,5"]
+    assert evaluation.correct == 5
+
+
+def test_teaching_says_how_far_it_is_without_a_terminal(reader, numbers, monkeypatch):
+    Registry().store(quick_to_teach(reader, 4), "mine")
+    monkeypatch.setattr("eigendigits.cli.output.monotonic", count(step=60).__next__)
+    said = cli("teach", numbers, "--model", "mine").err
+    assert all(f"Training the recognizer: {share}%" in said for share in (25, 50, 75))
+    assert "Measuring" in said
 
 
 @pytest.mark.parametrize(

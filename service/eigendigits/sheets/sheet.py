@@ -1,6 +1,7 @@
 """Lays readings out as a spreadsheet: a row for each page, or the cells of the tables."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from eigendigits.reading.results import Reading
@@ -38,7 +39,10 @@ class Sheet(NamedTuple):
 
 def page_sheet(scans: Sequence[Scan], roster: Roster | None) -> Sheet:
     members, names = (roster.members, roster.columns) if roster else ({}, [])
-    sheet = Sheet(COLUMNS + [f"roster {n}" if n.lower() in COLUMNS else n for n in names], [], [])
+    has_units = any(scan.reading.unit for scan in scans)
+    own = COLUMNS + ["unit"] * has_units
+    theirs = [f"roster {name}" if name.lower() in own else name for name in names]
+    sheet = Sheet([*COLUMNS, *theirs, *own[len(COLUMNS) :]], [], [])
     for scan in scans:
         reading = scan.reading
         if reading.status != "ok":
@@ -48,7 +52,8 @@ def page_sheet(scans: Sequence[Scan], roster: Roster | None) -> Sheet:
         member = members.get(reading.text or "")
         answer = reading.text, reading.confidence, reading.status, reading.detail
         row = [str(scan.source), reading.page, *answer, reading.error and str(reading.error)]
-        sheet.rows.append([*row, *(member.cells if member else [None] * len(names))])
+        row += member.cells if member else [None] * len(names)
+        sheet.rows.append([*row, *[reading.unit] * has_units])
     return sheet
 
 
@@ -57,6 +62,8 @@ def table_sheet(scans: Sequence[Scan]) -> Sheet:
     width = max(len(scan.reading.cells[0]) if scan.reading.cells else 1 for scan in scans)
     leading = COLUMNS[:2] if len(scans) > 1 else []
     sheet = Sheet(leading and leading + [str(n + 1) for n in range(width)], [], [])
+    rows = [row for scan in scans for row in scan.reading.cells or ()]
+    units = [{cell.unit for cell in column if cell} - {None} for column in zip_longest(*rows)]
     for scan in scans:
         origin = [str(scan.source), scan.reading.page][: len(leading)]
         for row, cells in enumerate(scan.reading.cells or [[scan.reading]], 1):
@@ -65,6 +72,10 @@ def table_sheet(scans: Sequence[Scan]) -> Sheet:
                     where = f", row {row}, column {column + 1}" if scan.reading.cells else ""
                     at = len(sheet.rows), len(leading) + column
                     sheet.flags.append(Flag(*at, scan, cell, scan.place + where))
-            texts = [cell.text for cell in cells] + [None] * (width - len(cells))
-            sheet.rows.append([*origin, *texts])
+            # Without their units, 500 g and 2 kg in one column would mislead.
+            texts = [
+                f"{cell.text} {cell.unit}" if cell.unit and len(units[n]) > 1 else cell.text
+                for n, cell in enumerate(cells)
+            ]
+            sheet.rows.append([*origin, *texts, *[None] * (width - len(cells))])
     return sheet

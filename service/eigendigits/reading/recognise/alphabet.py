@@ -33,6 +33,4 @@ def numbers(symbols: Iterable[str]) -> list[int]:
 
 DIGIT_SYMBOLS = slice(1, 1 + len(DIGITS))
 FILLER_SYMBOLS = slice(DIGIT_SYMBOLS.stop, DIGIT_SYMBOLS.stop + len(FILLER))
-OTHER_SYMBOLS = slice(NUMBER[CROSS], None)
-"""Those that are no part of a number."""
 UNKNOWN_SYMBOL = NUMBER[UNKNOWN]

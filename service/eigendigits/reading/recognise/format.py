@@ -120,7 +120,7 @@ class Format:
     def fault(self, text: str) -> str | None:
         """Return why no reading in this format could be this text, or None if one could."""
         if foreign := text.strip(CHARACTERS):
-            return f"has {foreign[0]!r}; a reader knows only 0-9 {' '.join(MARKS)}"
+            return f"has {foreign[0]!r}; a reading has only 0-9 {' '.join(MARKS)}"
         if len(text) > MAX_CHARACTERS:
             return f"is longer than {MAX_CHARACTERS} characters"
         if _first_unfit(_symbols([text]), self.moves, self.accepting) < 0:

@@ -7,11 +7,14 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from eigendigits.reading.recognise.alphabet import (
     CHARACTERS,
+    CROSS,
     CURRENCIES,
     DIGITS,
     FILLER,
     FRACTIONS,
     MINUS,
+    NUMBER,
+    SYMBOLS,
     UNITS,
 )
 
@@ -19,6 +22,8 @@ DecimalMark: TypeAlias = Literal["point", "comma"]
 DECIMAL_MARKS: dict[DecimalMark, str] = {"point": ".", "comma": ","}
 
 _UNITS = frozenset([*UNITS, *CURRENCIES])
+_NUMERALS = frozenset([*DIGITS, *FRACTIONS])
+_IN_NUMBERS = frozenset(SYMBOLS[: NUMBER[CROSS]])
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}((?:[.,]\d{3})+|(?:,\d\d)+,\d{3})")  # also in lakhs
 _DECIMAL = re.compile(r"-?\d*[.,]\d+")
 _CENTS = re.compile(r"[.,]\d\d?\Z")
@@ -26,7 +31,7 @@ _CLOSED = re.compile(r"[.,:]?=|[.,:]-")  # filler that stands where the cents wo
 _OTHER_USUAL = re.compile(
     r"\d+/\d+|\d{1,4}([./])\d\d?\1\d{1,4}|\d+(-\d+)+|\d{1,3}(:[0-5]\d){1,2}([.,]\d+)?"
 )
-_TYPED = re.compile("|".join([*sorted(UNITS, key=len, reverse=True), "."]), re.DOTALL)
+_TYPED = re.compile(rf"(?:{'|'.join(UNITS)})\Z|.", re.DOTALL)
 
 
 class Meaning(NamedTuple):
@@ -100,8 +105,11 @@ def as_read(typed: str) -> str:
     return "".join("".join(parts).replace(MINUS, "-").split()).rstrip(FILLER)
 
 
-def symbols_of(text: str) -> list[str]:
-    return _TYPED.findall(text)
+def typed_symbols(text: str) -> list[str] | None:
+    """Split a typed number into symbols. Return None if it has letters other than its unit."""
+    symbols = _TYPED.findall(text)
+    is_number = _IN_NUMBERS.issuperset(symbols) and not any(map(str.isalpha, symbols[:-1]))
+    return symbols if is_number and not _NUMERALS.isdisjoint(symbols) else None
 
 
 def is_ambiguous(text: str) -> bool:

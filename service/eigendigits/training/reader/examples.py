@@ -27,6 +27,7 @@ from eigendigits.reading.recognise.alphabet import (
     CROSS,
     CURRENCIES,
     DIGITS,
+    FILLER,
     FILLER_SYMBOLS,
     MARKS,
     STRUCK,
@@ -182,7 +183,7 @@ def _composed_loss(
 
 
 def labelled_example(
-    recognizer: Recognizer, cell: Cell, text: str, digits_only: bool, rng: Generator
+    recognizer: Recognizer, cell: Cell, text: Sequence[str], digits_only: bool, rng: Generator
 ) -> Example:
     """Cut a real line a little differently each time: wider or narrower, slanted, and bent."""
     ink = cut_strip(cell.picture, misplaced(cell.line, rng), recognizer.strip).ink[..., 0]
@@ -201,7 +202,7 @@ def labelled_example(
 
 
 def _labelled_loss(
-    recognizer: Recognizer, text: str, digits_only: bool, outputs: Floats
+    recognizer: Recognizer, text: Sequence[str], digits_only: bool, outputs: Floats
 ) -> tuple[float, Floats]:
     """CTC, in which symbols count as blanks where a label does not tell of them.
 
@@ -211,8 +212,8 @@ def _labelled_loss(
     anywhere = np.tile([0, outputs.shape[1]], (len(text), 1))
     free = np.zeros((outputs.shape[1], len(SYMBOLS)), bool)
     free[:, FILLER_SYMBOLS] = free[:, _NOT_IN_LABELS] = True
-    if not digits_only and text:
-        digits = [character for character in text if character in DIGITS]
+    free[:, numbers(set(text).difference(FILLER))] = False
+    if not digits_only and (digits := [symbol for symbol in text if symbol in DIGITS]):
         chances = _ctc_loss(recognizer, outputs, digits, anywhere, free)[2]
         free[: chances[:, -1].argmax(), numbers(MARKS)] = False
     loss, gradient, _ = _ctc_loss(recognizer, outputs, text, anywhere, free)

@@ -21,13 +21,11 @@ from eigendigits.options import parse_options
 from eigendigits.progress import track
 from eigendigits.reading.fields import Field
 from eigendigits.reading.picture import FLAT_SIZE, Grey, load_grey
-from eigendigits.reading.recognise.alphabet import OTHER_SYMBOLS, SYMBOLS
-from eigendigits.reading.recognise.notation import as_read, symbols_of
+from eigendigits.reading.recognise.notation import as_read, typed_symbols
 from eigendigits.training.examples import report_unreadable
 
 T = TypeVar("T")
 
-_IN_NUMBERS = frozenset(SYMBOLS[: OTHER_SYMBOLS.start])
 _NO_NUMBER = re.compile(r"[^\W\d]|\A\D*\Z")  # a cell with a letter, or without a digit
 
 
@@ -139,12 +137,17 @@ def _labels(dataset: Dataset, field: Field) -> Iterable[Any]:
 def _as_text(label: object, field: Field, source: str) -> str:
     """Return a label as a reading of it would give it: without filler, units and the like."""
     text = as_read(str(label))
-    if text and _IN_NUMBERS.issuperset(symbols := symbols_of(text)):
+    if symbols := typed_symbols(text):
         meaning = field.allowed.meaning(symbols, "")
         text = meaning.text if meaning.is_usual or not field.format.has_value else text
     if text and (cause := field.format.fault(text)):
         raise DatasetError(f"{source} has the text {str(label)[:50]!r}, which {cause}")
     return text
+
+
+def _as_cell(label: str, field: Field, source: str) -> str:
+    is_number = typed_symbols(as_read(label)) or not _NO_NUMBER.search(label)
+    return _as_text(label, field, source) if is_number else ""
 
 
 def _as_table(label: str | Iterable[Iterable[object]], field: Field, source: str) -> str:
@@ -157,7 +160,4 @@ def _as_table(label: str | Iterable[Iterable[object]], field: Field, source: str
     if any(len(row) < shape[1] for row in typed) or wanted not in (None, shape) or not shape[1]:
         size = "{}x{} cells".format(*wanted) if wanted else "rows of one length"
         raise DatasetError(f"{source} has a label that is no table of {size}")
-    return "\n".join(
-        "\t".join("" if _NO_NUMBER.search(c) else _as_text(c, field, source) for c in row)
-        for row in typed
-    )
+    return "\n".join("\t".join(_as_cell(cell, field, source) for cell in row) for row in typed)

@@ -67,7 +67,7 @@ class _Sample(NamedTuple):
     digest: str
     texts: dict[int, str]
     """The labels, by their place among the attempt's transcripts."""
-    examples: Sequence[tuple[Cell, str]] = ()
+    examples: Sequence[tuple[Cell, Sequence[str]]] = ()
 
     def reads(self, place: int, text: str) -> bool:
         key = self.attempt.format.key
@@ -179,13 +179,19 @@ def _with_label(sample: _Sample, label: str, field: Field) -> _Sample:
         return sample._replace(texts={0: label}, examples=[p for p in pairs if p[1].isdigit()])
     if isinstance(layout, Cells) and layout.shape != (len(rows), len(rows[0])):
         return sample
+    has_marks = not field.format.ignores_marks
     # A table's words have no text, and must not be learned as nothing.
     found = {
         n: (cell, text)
         for n, (cell, text) in enumerate(zip(cells, chain(*rows), strict=True))
         if cell and (text or not field.grid)
     }
-    return sample._replace(texts={n: t for n, (_, t) in found.items()}, examples=[*found.values()])
+    # A text does not tell of brackets or thousands marks, but a right reading does.
+    examples = [
+        (cell, sample.before[n].symbols if sample.reads(n, text) and has_marks else text)
+        for n, (cell, text) in found.items()
+    ]
+    return sample._replace(texts={n: t for n, (_, t) in found.items()}, examples=examples)
 
 
 def _unit(field: Field) -> str:

@@ -1,6 +1,6 @@
 // Shows the answer for one number or digit.
 
-import { $, percent, sentence } from "./view.js";
+import { $, percent, sentence, withUnit } from "./view.js";
 
 const MEANINGS = {
   ok: "The model trusts this answer.",
@@ -10,12 +10,14 @@ const MEANINGS = {
 };
 
 // With no answer, the places stay and are emptied.
-export function showAnswer({ label, text = label, confidence, status = "", detail, top = [] } = {}) {
+export function showAnswer(answer = {}) {
+  const { label, text = label, unit, confidence, status = "", detail, top = [] } = answer;
+  const shown = withUnit(text ?? "?", unit);
   // A confidence compares the answers that the model knows. Here, none of them may be right.
   const guess = status === "unfamiliar";
   $("reading").dataset.status = status;
-  $("label").textContent = text ?? "?";
-  $("label").style.setProperty("--length", [...(text ?? "?")].length);
+  $("label").textContent = shown;
+  $("label").style.setProperty("--length", [...shown].length);
   $("confidence").textContent = !text ? "" : guess ? "Only a guess" : `${percent(confidence)} sure`;
   $("status").textContent = status;
   const meaning = MEANINGS[status] ?? "The answer appears here as you draw.";

@@ -2,7 +2,7 @@
 
 import { saveTable } from "./csv.js";
 import { drawCloseUp, drawPage } from "./overlay.js";
-import { $, counted, element, percent, sentence } from "./view.js";
+import { $, counted, element, percent, sentence, withUnit } from "./view.js";
 
 const HEADER = ["source", "page", "text", "confidence", "status"];
 
@@ -55,9 +55,17 @@ function inRows(page) {
   return gridOf(page).map((row) => flat.splice(0, row.length));
 }
 
+// Without their units, 500 g and 2 kg in one column would mislead.
+function hasMixedUnits({ cells = [] }, reading) {
+  if (!reading.unit) return false;
+  const column = Math.max(...cells.map((row) => row.indexOf(reading)));
+  return cells.some(({ [column]: cell }) => cell?.unit && cell.unit !== reading.unit);
+}
+
 function makeEntry(page, reading, place) {
   const plain = { size: 1, autocomplete: "off", spellcheck: false, enterKeyHint: "next" };
-  const field = element("input", { ...plain, value: reading.text ?? "", ariaLabel: place });
+  const value = withUnit(reading.text ?? "", hasMixedUnits(page, reading) && reading.unit);
+  const field = element("input", { ...plain, value, ariaLabel: place });
   const entry = { page, reading, place, field, cell: element("td", {}, field), checked: false };
   field.addEventListener("focus", () => {
     field.select();

@@ -53,3 +53,5 @@ $("copy").addEventListener("click", () => {
   getSelection().selectAllChildren($("curl"));
   if (document.execCommand("copy")) $("copy").textContent = "Copied";
 });
+
+export const withUnit = (text, unit) => (unit ? `${text} ${unit}` : text);

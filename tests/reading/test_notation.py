@@ -161,3 +161,7 @@ def test_a_minus_is_placed_where_its_bracket_or_dash_is():
 )
 def test_other_numbers_show_the_decimal_mark_unless_they_disagree(texts, mark):
     assert agreed_mark(texts) == mark
+
+
+def test_a_doubtful_unit_lowers_the_probability():
+    assert best(["5", {"kg": 0.6, "mg": 0.4}]).probability == pytest.approx(0.6)

@@ -2,7 +2,7 @@
 
 import math
 from functools import cached_property, partial
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -113,7 +113,10 @@ class Scorer(NamedTuple):
         format, threshold = self.options.field.allowed, self.options.threshold
         calibrated = partial(self.trust.confidence, case=Case.of(layout, format))
         ranked, left = [], 1.0
-        for text, probability, *_ in read.hypotheses[: self.options.top or 1]:
+        likeliest: dict[str, float] = {}  # a text may come again with another unit
+        for one in read.hypotheses:
+            likeliest.setdefault(one.text, one.probability)
+        for text, probability in islice(likeliest.items(), self.options.top or 1):
             confidence = min(calibrated(chance_of_writing(layout) * probability), left)
             ranked.append(Alternative(text, confidence / (1 + rivals)))
             left -= confidence  # so that they sum to at most 1

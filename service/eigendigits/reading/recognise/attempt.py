@@ -34,7 +34,7 @@ _NOTHING = _SURELY[SYMBOLS[BLANK]]
 _IS_ONE = 0.85  # the prior that a slash which parts no digits is a slanting 1
 _PLAIN = 0.9  # the probability from which a cell's marks say how its neighbours' are meant
 _BEYOND_DOUBT = 0.97  # the probability from which one view is enough
-_AVERAGED = 3  # texts of each view
+_SPARE = 2  # more texts than are asked for, since another view may rank them higher
 _BOX_FILLER = {CROSS, "-", "="}
 
 
@@ -137,7 +137,7 @@ class Attempt:
             digits = probabilities[:, DIGIT_SYMBOLS].sum(axis=1)
             outside = np.minimum(digits.cumsum(), digits[::-1].cumsum()[::-1]) - digits < 1 / 2
             probabilities[outside] = _as_ones(probabilities[outside])
-        return decode(Frames(probabilities, boxes), self.format, max(self.count, _AVERAGED))
+        return decode(Frames(probabilities, boxes), self.format, self.count + _SPARE)
 
     def _row(self, layout: Cells) -> Transcript:
         """Give each box one frame, and a blank one after it, and decode those as one line."""

@@ -123,9 +123,11 @@ def decode(frames: Frames, format: Format, count: int = 1) -> Transcript:
 
 def averaged(first: Transcript, second: Transcript, format: Format) -> Transcript:
     """Average two views of one line. The frames are those of the view that is surer of the best."""
-    sums: dict[str, Hypothesis] = {}
+    sums: dict[tuple[str, str | None], Hypothesis] = {}
     for one in sorted(first.hypotheses + second.hypotheses, key=lambda one: -one.probability):
-        known = sums.get(key := format.key(one.text), one._replace(probability=0))
+        known = sums.get(
+            key := (format.key(one.text), one.meaning.unit), one._replace(probability=0)
+        )
         sums[key] = known._replace(probability=known.probability + one.probability / 2)
     ranked = sorted(sums.values(), key=lambda one: -one.probability)
     is_first = not ranked or any(one.meaning is ranked[0].meaning for one in first.hypotheses)
@@ -150,7 +152,7 @@ def place(frames: Frames, format: Format, best: Hypothesis) -> tuple[Floats, Flo
 
 
 def _written_texts(frames: Frames, format: Format, count: int) -> list[Hypothesis]:
-    """Search what may be written, and add up the spellings that give the same text."""
+    """Search what may be written, and add up the spellings that give one text and unit."""
     probabilities, spelled = _merged(frames.probabilities, format), "".join(frames.spelled)
     filler = spelled[len(spelled.rstrip(FILLER)) :]
     found, _ = _search(probabilities, *format.spellings, max(_BEAM, 2 * count))
@@ -160,7 +162,9 @@ def _written_texts(frames: Frames, format: Format, count: int) -> list[Hypothesi
             continue
         weighted = chance if meaning.is_usual else chance * _UNUSUAL_WEIGHT
         total -= chance - weighted
-        spellings[format.key(meaning.text)].append((weighted, chance, symbols, meaning))
+        spellings[format.key(meaning.text), meaning.unit].append(
+            (weighted, chance, symbols, meaning)
+        )
         if len(spellings) >= count and chance < _NEGLIGIBLE * total:
             break
     hypotheses = []

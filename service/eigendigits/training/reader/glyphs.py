@@ -68,11 +68,14 @@ class GlyphSet(NamedTuple):
         return self._replace(glyphs=spread)
 
     def split(self, every: int) -> tuple[Self, Self]:
-        """Return the source without one glyph in so many, and those that were taken out."""
+        """Return the source without one glyph in so many, and those that were taken out.
+
+        A character with fewer glyphs has its last in both.
+        """
         rest = {
             c: [g for n, g in enumerate(some, 1) if n % every] for c, some in self.glyphs.items()
         }
-        taken = {c: some[every - 1 :: every] for c, some in self.glyphs.items()}
+        taken = {c: some[every - 1 :: every] or some[-1:] for c, some in self.glyphs.items()}
         return self._replace(glyphs=rest), self._replace(glyphs=taken)
 
 

@@ -29,7 +29,7 @@ class Option(NamedTuple):
         if hasattr(self.kind, "parse"):
             return {"type": "string"}
         default = {} if self.default is None else {"default": self.default}
-        return msgspec.json.schema(self.kind) | default
+        return {"type": "string"} | msgspec.json.schema(self.kind) | default
 
     def parse(self, value: Any) -> Any:
         if hasattr(self.kind, "parse"):

@@ -140,3 +140,10 @@ def test_no_row_scores_better_than_the_best_chain(steps):
     rows = (row for count in range(len(sides)) for row in combinations(boxes, count))
     found = _best_chain(sides, np.ones(len(sides)), np.arange(sides[-1] + 1))
     assert score(found) == pytest.approx(max(map(score, rows)))
+
+
+def test_a_hairline_dash_alone_in_its_boxes_is_no_number(reader):
+    page = forms.boxed("   ")
+    page.paste(0, (150, 125, 180, 126))
+    reading = reader.read(page, boxes=3)
+    assert (reading.text, reading.needs_checking) == (None, True)

@@ -12,6 +12,7 @@ from eigendigits.reading.lines import Line
 
 _HEADROOM = 1.15  # the recogniser errs more on digits that are too large than too small
 _FAINT_HEIGHT = 20  # pixels: the usual height of digits, where all are too faint to tell
+_FLAT = 6  # pixels: what is no taller is a dash, and says nothing of the digits' height
 _MARK = 0.45  # of the usual height: lower writing is a mark, such as a dash
 _SPECK = 3  # times smaller than its tallest piece: a speck, which does not lengthen a line
 _DIGIT = 0.6  # of a cell's tallest piece: lower ones do not place its line
@@ -101,7 +102,7 @@ def _unringed(pieces: Floats) -> Floats:
 
 def with_lines(inks: Sequence[CellInk | None]) -> list[Cell | None]:
     """Place each cell's line, by the usual height of them all."""
-    heights = [ink.height for ink in inks if ink and not ink.is_faint]
+    heights = [ink.height for ink in inks if ink and not ink.is_faint and ink.height > _FLAT]
     usual = float(np.median(heights or _FAINT_HEIGHT))
     return [ink and Cell(Image.fromarray(~ink.levels), ink.line(usual), ink) for ink in inks]
 

@@ -24,6 +24,7 @@ _PEN_REACH = 0.27  # half the width of the widest blot
 _RULE_REACH = 0.11  # how far from its place a rule's ink may lie
 _SHARP = 0.08  # the widest edge of a stroke that is left as it is
 _LEAST_HEIGHT = 0.2  # of a digit
+_LEAST_DASH = 0.12  # the length of a hyphen, which in a box of its own may be a minus
 # Percentiles: of a cell's bare pixels, of the cells' depths, and of the ink along a rule.
 _PAPER_RANK, _GRAIN_RANK, _DARK_RANK, _RULE_RANK = 40, 60, 95, 70
 _BLANK, _FAINT = 0.2, 0.33  # of the depth of the table's usual writing
@@ -33,7 +34,7 @@ _BLURRED_SHARE, _NEARLY_AS_BLURRED = 0.2, 0.75  # of the cells; of their usual b
 _RULE_FLANK = 0.7  # of a row's depth: the least that is erased beside it
 _RULE_SLACK, _OVER_ERASING = 1.2, 1.25  # a rule may be so much darker in places than is measured
 _CLEAR_SHARE = 0.15  # of a piece of ink: so much lies clear of the rules in the cell that owns it
-_POINT_ASPECT = 2.5
+_POINT_ASPECT, _DASH_ASPECT = 2.5, 1.8
 # Divisors: of a side, for the pixels of a short stroke; of the lightest paper, for the darkest; of
 # a rule's length, for its gaps; and of its depth, for its edge.
 _DARKEST_PIXELS, _DEEPEST_SHADOW, _RULE_GAPS, _RULE_EDGE = 3, 3, 6, 3
@@ -170,7 +171,9 @@ def _own_ink(
     inside = np.s_[margin:-margin, margin:-margin]
     mask[inside] |= shared[numbers[inside]]
     top, bottom, left, right = label(mask, crop.soft, 1)[1][:4]
-    if np.maximum(bottom - top, right - left).max(initial=0) < _LEAST_HEIGHT * crop.side:
+    is_dash = right - left >= np.maximum(_LEAST_DASH * crop.side, _DASH_ASPECT * (bottom - top))
+    is_dash &= abs(top + bottom - len(mask)) < crop.side / 2
+    if not np.any(is_dash | (np.maximum(bottom - top, right - left) >= _LEAST_HEIGHT * crop.side)):
         return None
     pieces = np.column_stack([left + 0.5, top + 0.5, right - 0.5, bottom - 0.5])
     strokes = deconvolve(crop.ink, crop.depth, edge) if edge else crop.ink / crop.depth

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from eigendigits.arrays import Bools, Floats
+from eigendigits.errors import LimitError
 from eigendigits.reading.lines import Line
 
 
@@ -89,6 +90,10 @@ class NotFoundError(Exception):
     @classmethod
     def other_shape(cls, found: tuple[int, int], wanted: tuple[int, int]) -> Self:
         return cls("found a grid of {}x{}, not {}x{}".format(*found, *wanted))
+
+
+class CrowdedError(LimitError):
+    """The picture has too much writing to search for one number."""
 
 
 def bounds(points: Floats) -> Floats:

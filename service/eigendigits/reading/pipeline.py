@@ -19,7 +19,7 @@ from eigendigits.reading.choose import choose, is_convincing
 from eigendigits.reading.confidence import Scorer, TextCalibration
 from eigendigits.reading.cut import cut
 from eigendigits.reading.fields import Field, ReadOptions
-from eigendigits.reading.layouts import Layout, NotFoundError, Offer
+from eigendigits.reading.layouts import CrowdedError, Layout, NotFoundError, Offer
 from eigendigits.reading.locate import LOCATORS
 from eigendigits.reading.locate.detector import Detector
 from eigendigits.reading.picture import Grey, load_grey
@@ -65,6 +65,8 @@ class Pipeline(NamedTuple):
             return scorer.score(attempts[0].layout, check(attempts, field))
         except NotFoundError as error:
             return scorer.not_found(str(error))
+        except CrowdedError as error:
+            return scorer.not_found(f"the picture {error}; choose a part of it with region")
 
     def find(self, picture: Image, field: Field, count: int = 1) -> list[Attempt]:
         """Return the layout that is meant, and then its rivals, with `count` texts for each."""

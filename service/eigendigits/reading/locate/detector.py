@@ -7,10 +7,9 @@ line's centre is, how tall its digits are, and whether its ink is light.
 import numpy as np
 
 from eigendigits.arrays import Floats, Ints, Pixels
-from eigendigits.errors import LimitError
 from eigendigits.intake.morphology import black_hat, dilate
 from eigendigits.numerics.kernels import kernel
-from eigendigits.reading.layouts import FreeLine
+from eigendigits.reading.layouts import CrowdedError, FreeLine
 from eigendigits.reading.lines import Line
 from eigendigits.reading.recognise.network import Network
 
@@ -45,7 +44,7 @@ class Detector(Network):
         cells = cells[: _marked_cells(outputs, down, across, cells)]
         lines = np.empty(len(cells), np.int64)
         if (count := _sweep(cells, lines, np.empty((MAX_LINES + 1, 3)))) > MAX_LINES:
-            raise LimitError(f"has more than {MAX_LINES} pieces of writing, which is the limit")
+            raise CrowdedError(f"has more than {MAX_LINES} pieces of writing, which is the limit")
         detections = []
         for members in (cells[lines == n] for n in range(count)):
             x, y, height, lightness, score, weight = _fit_line(members, across / 2)

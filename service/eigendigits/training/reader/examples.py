@@ -1,8 +1,9 @@
 """What the detector and the recogniser learn from: an image each, and the loss on it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -49,12 +50,29 @@ _UNJUDGED = 1.3  # digits within this factor of the detector's range may be mark
 _TO_DETECT = subjects.ON_A_LINE | {subjects.digit: 22, subjects.bars: 14, subjects.ringed: 7}
 _HEIGHTS, _SMALL_SHARE = {False: (19, 28), True: (9, 19)}, 0.22  # of digits, in pixels
 _DEFOCUS, _DEFOCUSED_SHARE = (0.04, 0.13), 0.4  # of print; σ, in digit heights
-_RULED_SHARE = 0.3
 _FROM_AFAR_SHARE = 0.4  # of rings: the detector takes the ring for a digit
-_BOX_SHARE, _CAREFUL_SHARE, _DASH_SHARE = 0.55, 0.4, 0.06  # of what is ruled
+_CAREFUL_SHARE, _DASH_SHARE = 0.4, 0.06  # of what is ruled
 _NOT_IN_LABELS = numbers([*CURRENCIES, *UNITS, *"'+)", STRUCK])
 _ONE_HOT = np.eye(len(SYMBOLS))
 _LEAST_WIDTH = 0.5  # digit heights that are marked, however narrow the writing is
+
+
+class Mix(NamedTuple):
+    """What the recogniser is shown, and how often."""
+
+    hand: Callable[[Writer, Generator], Hand] = Writer.hand
+    ruled: float = 0.3
+    boxes: float = 0.55
+    """The share of lines that are in a cell or a box, and of those the share in a box."""
+    on_a_line: Mapping[subjects.Subject, float] = subjects.ON_A_LINE
+    in_a_box: Mapping[subjects.Subject, float] = subjects.IN_A_BOX
+
+
+_USUAL = Mix()
+
+
+def nothing_to_detect(detector: Detector, image: Floats) -> Example:
+    return Example(image, partial(_detector_loss, [], detector.stride, len(image)))
 
 
 def detector_example(detector: Detector, writer: Writer, rng: Generator) -> Example:
@@ -113,14 +131,16 @@ def _detector_loss(
     return float(np.square(gradient).sum()), gradient
 
 
-def composed_example(recognizer: Recognizer, writer: Writer, rng: Generator) -> Example:
+def composed_example(
+    recognizer: Recognizer, writer: Writer, rng: Generator, mix: Mix = _USUAL
+) -> Example:
     """Draw a free line, a box or a cell. It has no symbol that the alphabet lacks."""
     alphabet = set(recognizer.alphabet)
     while True:
-        hand, height = writer.hand(rng), rng.uniform(*_HEIGHTS[rng.random() < _SMALL_SHARE])
+        hand, height = mix.hand(writer, rng), rng.uniform(*_HEIGHTS[rng.random() < _SMALL_SHARE])
         defocus = rng.uniform(*_DEFOCUS) * (hand.is_print and rng.random() < _DEFOCUSED_SHARE)
-        scene = _cell if rng.random() < _RULED_SHARE else _free_line
-        if not (found := scene(writer, hand, height, defocus, rng)):
+        scene = _cell if rng.random() < mix.ruled else _free_line
+        if not (found := scene(writer, hand, height, defocus, mix, rng)):
             continue
         picture, (line, symbols, boxes) = found
         symbols = tuple(
@@ -132,9 +152,9 @@ def composed_example(recognizer: Recognizer, writer: Writer, rng: Generator) -> 
 
 
 def _free_line(
-    writer: Writer, hand: Hand, height: float, defocus: float, rng: Generator
+    writer: Writer, hand: Hand, height: float, defocus: float, mix: Mix, rng: Generator
 ) -> tuple[Image.Image, Written]:
-    main = (subject := weighted(rng, subjects.ON_A_LINE))(writer, hand, rng)
+    main = (subject := weighted(rng, mix.on_a_line))(writer, hand, rng)
     lines, room = [main, *neighbours(writer, 0.05, rng)], (0.7 * height, 1.5 * height)
     picture, (written, *_) = compose(lines, height, room, rng, 0.02, 0.7 * defocus)
     line = written.line
@@ -146,13 +166,13 @@ def _free_line(
 
 
 def _cell(
-    writer: Writer, hand: Hand, height: float, defocus: float, rng: Generator
+    writer: Writer, hand: Hand, height: float, defocus: float, mix: Mix, rng: Generator
 ) -> tuple[Image.Image, Written] | None:
     """Cut a cell out as the pipeline does, with what that leaves of rules and neighbours."""
-    are_boxes, count = rng.random() < _BOX_SHARE, pick(rng, (1, 1, 1, 1, 2))
+    are_boxes, count = rng.random() < mix.boxes, pick(rng, (1, 1, 1, 1, 2))
     if rng.random() < _CAREFUL_SHARE:
         hand = hand._replace(style=hand.style.careful(rng))
-    shares = subjects.IN_A_BOX if are_boxes else subjects.IN_A_CELL
+    shares = mix.in_a_box if are_boxes else subjects.IN_A_CELL
     writings = [weighted(rng, shares)(writer, hand, rng) for _ in range(count)]
     if count > 1 and rng.random() < _DASH_SHARE:
         writings[0] = hand.write("-", rng)

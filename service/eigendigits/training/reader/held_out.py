@@ -22,6 +22,7 @@ from eigendigits.training.reader import texts
 from eigendigits.training.reader.calibrating import Trial, trials
 from eigendigits.training.reader.glyphs import Kind
 from eigendigits.training.reader.pages import ruled
+from eigendigits.training.reader.refining import plain_hand
 from eigendigits.training.reader.scenes import compose
 from eigendigits.training.reader.writing import Hand, Writer
 
@@ -29,7 +30,7 @@ _TABLE = 4, 3
 _HEIGHTS = 18, 40  # of digits, in pixels
 # Training dwells on odd styles. Most of what is sent is plainer.
 _KINDS = {Kind.SAMPLES: 0.75, Kind.TEMPLATES: 0.1, Kind.PRINT_FONT: 0.15}
-_CAREFUL_SHARE = 0.6
+_CAREFUL_SHARE, _PLAIN_SHARE = 0.6, 0.7  # of all hands; of those that write between rules
 _LISTED = 10, 300  # the fewest and most candidates
 _STRANGERS = 0.08  # the share of texts that are not among them
 
@@ -43,6 +44,8 @@ def read_held_out(pipeline: Pipeline, writer: Writer, count: int, seed: int) -> 
         hand = writer.hand(rng, texts.weighted(rng, _KINDS))
         if rng.random() < _CAREFUL_SHARE:
             hand = hand._replace(style=hand.style.careful(rng))
+        if layouts[number] is not _line and rng.random() < _PLAIN_SHARE:
+            hand = plain_hand(writer, rng)
         picture, field, truths = layouts[number](hand, rng.uniform(*_HEIGHTS), rng)
         with suppress(NotFoundError, LimitError):
             if found := pipeline.find(picture, field):

@@ -106,6 +106,28 @@ def surroundings(size: Size, box: Floats, height: float, rng: Generator) -> Floa
     return beyond
 
 
+def page_edge(rng: Generator) -> Pixels:
+    """Return a few pixels of a page, with the dark beyond its edge, its gutter and its margin."""
+    rows, columns, zoom = int(rng.integers(7, 40)), int(rng.integers(7, 40)), 6
+    white, profile = rng.uniform(150, 255), np.ones(zoom * columns, np.float32)
+    edge = int(len(profile) * rng.uniform(0.08, 0.6))
+    profile[:edge] = rng.uniform(0, 0.35)
+    for _ in range(rng.integers(5)):
+        near = (
+            edge + rng.exponential(1.5 * zoom)
+            if rng.random() < 0.6
+            else rng.uniform(0, len(profile))
+        )
+        profile[int(near) : int(near + 1 + rng.exponential(0.5 * zoom))] *= rng.uniform(0.2, 0.95)
+    shifts = (np.arange(zoom * rows) * rng.normal(0, 0.02)).astype(int)[:, None]
+    levels = profile[(np.arange(len(profile)) + shifts).clip(0, len(profile) - 1)]
+    for row in rng.integers(len(levels), size=rng.integers(4)):
+        levels[row : row + rng.integers(1, 4)] *= rng.uniform(0.3, 0.95)
+    levels *= 1 + rng.uniform(0, 0.03) * cloud(levels.shape, 2 * zoom, rng)
+    small = white * levels.reshape(rows, zoom, columns, zoom).mean(axis=(1, 3))
+    return to_pixels(small[:, :: rng.choice([1, -1])])
+
+
 def intruder(box: Floats, height: float, rng: Generator) -> Floats:
     """Return a finger or a pen that reaches in from far off, as a stroke in pixels."""
     angle, radius = rng.uniform(0, 2 * np.pi), rng.uniform(0.1, 0.5) * height

@@ -33,6 +33,10 @@ def quantity(writer: Writer, hand: Hand, rng: Generator) -> PenStrokes:
     return hand.write(texts.quantity(rng), rng)
 
 
+def signed(writer: Writer, hand: Hand, rng: Generator) -> PenStrokes:
+    return hand.write(texts.signed(rng), rng)
+
+
 def word(writer: Writer, hand: Hand, rng: Generator) -> PenStrokes:
     return hand.lettering(rng).write(texts.word(rng), rng)
 

@@ -1,7 +1,7 @@
 """Random texts: numbers as people write them, and words, which are not numbers."""
 
 import string
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import SupportsIndex, TypeVar
 
 from numpy.random import Generator
@@ -21,7 +21,7 @@ def pick(rng: Generator, choices: Sequence[Choice]) -> Choice:
     return choices[int(rng.random() * len(choices))]
 
 
-def weighted(rng: Generator, weights: dict[Choice, float]) -> Choice:
+def weighted(rng: Generator, weights: Mapping[Choice, float]) -> Choice:
     left = rng.random() * sum(weights.values())
     return next(choice for choice, weight in weights.items() if (left := left - weight) <= 0)
 
@@ -111,7 +111,7 @@ def _money(rng: Generator) -> str:
     return whole + (point + digits(rng, 2)) * (rng.random() < 0.75)
 
 
-def _signed(rng: Generator) -> str:
+def signed(rng: Generator) -> str:
     plain = _money(rng) if rng.random() < 0.25 else quantity(rng)
     return weighted(rng, _SIGNED).format(plain)
 
@@ -155,7 +155,7 @@ _FORMS = {
     amount: 25,
     _decimal: 8,
     _money: 3.5,
-    _signed: 12,
+    signed: 12,
     _price: 4.5,
     _date: 3,
     _score: 3.5,

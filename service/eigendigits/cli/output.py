@@ -89,7 +89,7 @@ def progress_bars() -> Iterator[None]:
             for done, item in enumerate(items, 1):
                 yield item
                 if done < total and monotonic() - said > _LONGEST_SILENCE:
-                    print(f"{description}: {done / total:.0%}", file=sys.stderr)
+                    print(f"{description}: {100 * done // total}%", file=sys.stderr)
                     said = monotonic()
             return
         task = bars.add_task(description, total=total if total > 1 else None)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +31,7 @@ from eigendigits.reading.recognise.notation import Meaning
 from eigendigits.reading.recognise.recognizer import TINY, Frames
 
 _BEAM, _LISTED_BEAM = 16, 64
-_NEGLIGIBLE = 1e-5  # of the likeliest spelling's probability
+_NEGLIGIBLE = 1e-5  # a spelling's share of all probability
 _SURELY_EMPTY = 0.85  # the chance of no digit from which a line gets no text
 _NO_CHANCE = 1e-30
 _ALIGNED = 0.01  # the chance from which a frame counts towards a character
@@ -188,11 +189,11 @@ def _allowed_texts(frames: Frames, format: Format, count: int) -> list[Hypothesi
     total = allowed + (1 - allowed) * _RULED_OUT_WEIGHT
     seen = format.meaning(frames.spelled, "")
     doubt = seen.doubt if format.ignores_marks else None
-    return [
-        Hypothesis(text, chance / total, symbols, Meaning(text, range(len(text)), seen.unit, doubt))
-        for _, (symbols, chance) in zip(range(count), found, strict=False)
-        for text in ["".join(symbols)]
-    ]
+    hypotheses = []
+    for symbols, chance in islice(found, count):
+        meaning = Meaning("".join(symbols), range(len(symbols)), seen.unit, doubt)
+        hypotheses.append(Hypothesis(meaning.text, chance / total, symbols, meaning))
+    return hypotheses
 
 
 def _search(

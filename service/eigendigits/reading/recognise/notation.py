@@ -21,6 +21,7 @@ from eigendigits.reading.recognise.alphabet import (
 DecimalMark: TypeAlias = Literal["point", "comma"]
 DECIMAL_MARKS: dict[DecimalMark, str] = {"point": ".", "comma": ","}
 
+_DASH_DOUBT = "the dash after it may be a minus, or filler"
 _UNITS = frozenset([*UNITS, *CURRENCIES])
 _NUMERALS = frozenset([*DIGITS, *FRACTIONS])
 _IN_NUMBERS = frozenset(SYMBOLS[: NUMBER[CROSS]])
@@ -60,7 +61,7 @@ def as_written(symbols: Sequence[str], filler: str = "") -> Meaning:
             doubt = _sign_doubt("".join(symbol for _, symbol in kept), symbols[-1], unit)
     text = "".join(symbol for _, symbol in kept)
     if filler == "-" and text[:1] != "-":
-        doubt = "the dash after it may be a minus, or filler"
+        doubt = _DASH_DOUBT
         if _CENTS.search(text):  # these leave nothing to fill
             text, kept = f"-{text}", _negated(kept, len(symbols) - 1)
     is_usual &= _is_number(text) or bool(_OTHER_USUAL.fullmatch(text))
@@ -119,11 +120,10 @@ def is_ambiguous(text: str) -> bool:
 
 def decimal_mark(text: str) -> DecimalMark | None:
     """Return the decimal mark of a writer who wrote this, if it shows."""
-    marks = [character for character in text if character in ".,"]
-    if not marks or is_ambiguous(text) or not _is_number(text):
+    if (last := _last_mark(text)) < 0 or is_ambiguous(text) or not _is_number(text):
         return None
     is_decimal = _decimal_place(text, None) is not None
-    return "point" if (marks[-1] == ".") == is_decimal else "comma"
+    return "point" if (text[last] == ".") == is_decimal else "comma"
 
 
 def agreed_mark(texts: Iterable[str]) -> DecimalMark | None:
@@ -132,18 +132,24 @@ def agreed_mark(texts: Iterable[str]) -> DecimalMark | None:
     return marks.pop() if len(marks) == 1 else None
 
 
+def _last_mark(text: str) -> int:
+    """Return where its last point or comma is, or −1."""
+    return max(text.rfind("."), text.rfind(","))
+
+
 def _is_number(text: str) -> bool:
     if text.lstrip("-").isdigit() or _DECIMAL.fullmatch(text) or _GROUPED.fullmatch(text):
         return True
-    last = max(text.rfind("."), text.rfind(","))
+    last = _last_mark(text)
     return bool(_GROUPED.fullmatch(text[:last]) and text[last + 1 :].isdigit())
 
 
 def _decimal_place(text: str, decimal: DecimalMark | None) -> int | None:
     """Return where its decimal mark is. A mark that could part thousands is taken to do so."""
-    last = max(text.rfind("."), text.rfind(","))
-    if last < 0 or not _GROUPED.fullmatch(text):
-        return None if last < 0 else last
+    if (last := _last_mark(text)) < 0:
+        return None
+    if not _GROUPED.fullmatch(text):
+        return last
     if is_ambiguous(text):
         return last if decimal and text[last] == DECIMAL_MARKS[decimal] else None
     return last if text.count(text[last]) == 1 else None  # as in 1,234.567
@@ -162,5 +168,5 @@ def _sign_doubt(text: str, sign: str, unit: str | None) -> str | None:
     if unit or "." in text or "," in text:
         return None
     if sign == MINUS:
-        return "the dash after it may be a minus, or filler"
+        return _DASH_DOUBT
     return "the brackets may mean a minus, or nothing" if len(text) <= len("-99") else None

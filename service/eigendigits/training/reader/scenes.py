@@ -9,6 +9,7 @@ from PIL import Image, ImageOps
 
 from eigendigits.arrays import Floats
 from eigendigits.numerics.strokes import draw
+from eigendigits.reading.layouts import bounds
 from eigendigits.reading.lines import Line
 from eigendigits.reading.recognise.alphabet import DIGITS, FILLER, STRUCK
 from eigendigits.training.reader import paper, subjects
@@ -43,8 +44,7 @@ class Camera(NamedTuple):
         """Frame boxes, with these pixels of paper before and after them: across, and down."""
         cos, sin = height * np.cos(turn), height * np.sin(turn)
         matrix = np.array([(cos, sin), (-sin, cos)])
-        turned = _turned_boxes(boxes, matrix)
-        low, high = turned[:, :2].min(axis=0), turned[:, 2:].max(axis=0)
+        low, high = bounds(_turned_boxes(boxes, matrix).reshape(-1, 2)).reshape(2, 2)
         width, tall = np.maximum(high - low + margins.sum(axis=0), 4).astype(int).tolist()
         return cls(height, matrix, margins[0] - low, (tall, width))
 
@@ -64,8 +64,7 @@ class Camera(NamedTuple):
     ) -> Image.Image:
         """`subject` is boxes that nothing may cover."""
         ink = draw(self._placed(pen), *self.size)
-        boxes = self.boxes(subject)
-        box = np.append(boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0))
+        box = bounds(self.boxes(subject).reshape(-1, 2))
         clutter = [self._placed(printed)] if printed else []
         levels, contrast = _on_paper(ink, clutter, box, self.height, rng)
         return Image.fromarray(paper.photograph(levels, self.height, contrast, defocus, rng))

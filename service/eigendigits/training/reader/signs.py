@@ -3,8 +3,9 @@
 The notation is that of `training/templates.py`.
 """
 
+from eigendigits.reading.recognise.alphabet import CROSS
+
 TICK, SQUARE = "\N{CHECK MARK}", "\N{WHITE SQUARE}"
-CROSS = "\N{MULTIPLICATION SIGN}"
 
 _S = "56,22 32,10 6,26 30,50 56,72 30,92 2,78"
 

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from eigendigits.arrays import Floats
+from eigendigits.training.reader import glyphs
 
 
 class PenStrokes(NamedTuple):
@@ -17,8 +18,10 @@ class PenStrokes(NamedTuple):
     @property
     def bounds(self) -> Floats:
         """Those of all its ink, which may be more than its characters."""
-        ends, pen = self.strokes[:, :4].reshape(-1, 2), self.strokes[0, 4]
-        return np.concatenate([ends.min(axis=0) - pen, ends.max(axis=0) + pen])
+        outline: Floats = glyphs.bounds(self.strokes) + self.strokes[0, 4] * np.array(
+            [-1, -1, 1, 1]
+        )
+        return outline
 
     @property
     def pen(self) -> float:

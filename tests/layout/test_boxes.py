@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
 from eigendigits.errors import BadValueError
+from eigendigits.reading.fields import Field
 from eigendigits.reading.locate.boxes import _best_chain
 from tests.support import forms
 
@@ -70,6 +71,29 @@ def test_a_blot_over_a_side_does_not_hide_the_row(reader):
     ImageDraw.Draw(page).rectangle((238, 146, 258, 162), 0)
     left, _, right, _ = reader.read(page, boxes=8).box
     assert (left, right) == pytest.approx((80, 528), abs=6)
+
+
+@pytest.mark.parametrize("top", [92, 95, 99, 102])
+@pytest.mark.parametrize("place", [0, 2, 4])
+def test_a_bar_along_the_top_of_its_box_is_neither_the_rule_nor_erased(reader, place, top):
+    slip, left = forms.boxed("2043"[:place] + " " + "2043"[place:]), 80 + 56 * place
+    ImageDraw.Draw(slip).line([(left + 7, top), (left + 48, top), (left + 30, 150)], 0, 5)
+    reading = reader.read(slip, boxes=5)
+    assert reading.text[place] == "7"
+    assert [character.box[1] for character in reading.characters] == pytest.approx([90] * 5, abs=2)
+
+
+@pytest.mark.parametrize("quarters", range(4))
+def test_a_comb_is_erased_and_the_writing_over_its_ticks_is_not(reader, quarters):
+    """The first tick runs from (80, 132) down. A 5 stands over it, and ends on it."""
+    slip = forms.boxed(" 2047", "comb")
+    five = [(115, 92), (80, 92), (80, 118), (118, 124), (112, 152), (80, 152)]
+    ImageDraw.Draw(slip).line(five, 0, 3)
+    (row,) = reader.pipeline.find(slip.rotate(90 * quarters, expand=True), Field(boxes=5))
+    ink = row.cells[0].ink
+    side = ink.levels[: -ink.margin, ink.margin - 2 : ink.margin + 3].max(axis=1)[::-1] > 90
+    assert side[45:65].all()
+    assert not side[14:26].any()
 
 
 def test_a_mask_supplies_the_marks_that_have_no_box(reader):

@@ -6,10 +6,11 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from eigendigits.arrays import Array, Bools, Floats, Pixels, to_pixels
-from eigendigits.intake.morphology import close, dilate, grow, smooth
+from eigendigits.intake.morphology import close, grow, smooth
 from eigendigits.intake.regions import label
 from eigendigits.reading.blur import deconvolve, edge_width
 from eigendigits.reading.cells import Cell, CellInk, with_lines
+from eigendigits.reading.erase import erase_rules
 from eigendigits.reading.layouts import FreeLine, Layout, cell_sizes, rectify
 
 _LEAST_SIDE, _MOST_SIDE = 40, 72  # pixels; a cell's shorter side is brought between them
@@ -25,19 +26,16 @@ _RULE_REACH = 0.11  # how far from its place a rule's ink may lie
 _SHARP = 0.08  # the widest edge of a stroke that is left as it is
 _LEAST_HEIGHT = 0.2  # of a digit
 _LEAST_DASH = 0.12  # the length of a hyphen, which in a box of its own may be a minus
-# Percentiles: of a cell's bare pixels, of the cells' depths, and of the ink along a rule.
-_PAPER_RANK, _GRAIN_RANK, _DARK_RANK, _RULE_RANK = 40, 60, 95, 70
+_PAPER_RANK, _GRAIN_RANK = 40, 60  # percentiles of a cell's bare pixels
+_DARK_RANK = 95  # and one of the cells' depths
 _BLANK, _FAINT = 0.2, 0.33  # of the depth of the table's usual writing
 _FAINT_OVER_NOISE = 1.3  # as a multiple of the noise floor
 _STROKE, _POINT = 0.3, 0.4  # of the depth of a cell's own writing: the thresholds for each
 _BLURRED_SHARE, _NEARLY_AS_BLURRED = 0.2, 0.75  # of the cells; of their usual blur
-_RULE_FLANK = 0.7  # of a row's depth: the least that is erased beside it
-_RULE_SLACK, _OVER_ERASING = 1.2, 1.25  # a rule may be so much darker in places than is measured
 _CLEAR_SHARE = 0.15  # of a piece of ink: so much lies clear of the rules in the cell that owns it
 _POINT_ASPECT, _DASH_ASPECT = 2.5, 1.8
-# Divisors: of a side, for the pixels of a short stroke; of the lightest paper, for the darkest; of
-# a rule's length, for its gaps; and of its depth, for its edge.
-_DARKEST_PIXELS, _DEEPEST_SHADOW, _RULE_GAPS, _RULE_EDGE = 3, 3, 6, 3
+# Divisors: of a side, for the pixels of a short stroke; of the lightest paper, for the darkest.
+_DARKEST_PIXELS, _DEEPEST_SHADOW = 3, 3
 
 
 class _Crop(NamedTuple):
@@ -62,10 +60,15 @@ def cut(picture: Image.Image, layout: Layout) -> list[Cell | None]:
     side = round(min(max(shortest, _LEAST_SIDE), _MOST_SIDE))
     factor = max(round(shortest / side), 1)
     small = picture.reduce(factor) if factor > 1 else picture
-    crops = [
-        _crop(small, quad / factor, size * side / shortest, side, layout.side_share)
+    inks = [
+        _without_paper(small, quad / factor, size * side / shortest, side)
         for quad, size in zip(corners, sizes, strict=True)
     ]
+    margin, band = round(_MARGIN * side), round(_RULE_REACH * side)
+    for start in range(0, len(inks), columns := layout.shape[1]):
+        row = [ink for ink, _ in inks[start : start + columns]]
+        erase_rules(row, margin, band, layout.side_share)
+    crops = [_measured(ink, is_bare, side) for ink, is_bare in inks]
     depths = np.array([crop.depth for crop in crops])
     floor = _noise_floor(float(np.median([crop.grain for crop in crops])))
     written = depths[depths > max(floor, _BLANK * float(np.percentile(depths, _DARK_RANK)))]
@@ -77,10 +80,10 @@ def cut(picture: Image.Image, layout: Layout) -> list[Cell | None]:
         for n, c in enumerate(crops)
         if c.depth > max(least, min(_noise_floor(c.grain), usual / 2))
     }
-    inks: list[CellInk | None] = [None] * len(crops)
+    owned: list[CellInk | None] = [None] * len(crops)
     for (n, crop), width in zip(inked.items(), _blurs([*inked.values()], side), strict=True):
-        inks[n] = _own_ink(crop, corners[n], floor / 2, width, crop.depth < faint)
-    return with_lines(inks)
+        owned[n] = _own_ink(crop, corners[n], floor / 2, width, crop.depth < faint)
+    return with_lines(owned)
 
 
 def _noise_floor(grain: float) -> float:
@@ -90,14 +93,8 @@ def _noise_floor(grain: float) -> float:
 
 def _blurs(crops: list[_Crop], side: int) -> list[float]:
     """Return the blur to undo in each cell. A part of a table may be in focus, and has none."""
-    inset = round(_MARGIN * side) + round(_RULE_REACH * side)
-    insides = (crop.soft[inset:-inset, inset:-inset] for crop in crops)
-    widths = np.array(
-        [
-            edge_width(i, c.depth, side // _DARKEST_PIXELS)
-            for i, c in zip(insides, crops, strict=True)
-        ]
-    )
+    steepest = side // _DARKEST_PIXELS
+    widths = np.array([edge_width(_inside(c.soft, side), c.depth, steepest) for c in crops])
     are_blurred = widths > max(_SHARP_PIXELS, _SHARP * side)
     if are_blurred.sum() <= _BLURRED_SHARE * len(crops):
         return [0] * len(crops)
@@ -105,46 +102,37 @@ def _blurs(crops: list[_Crop], side: int) -> list[float]:
     return [usual if width > _NEARLY_AS_BLURRED * usual else 0 for width in widths]
 
 
-def _crop(
-    picture: Image.Image, corners: Floats, size: Floats, side: int, side_share: float
-) -> _Crop:
+def _without_paper(
+    picture: Image.Image, corners: Floats, size: Floats, side: int
+) -> tuple[Floats, Bools]:
+    """Return the ink of a cell and its margin, and which pixels clear of its rules have none."""
     margin, reach, band = (round(share * side) for share in (_MARGIN, _PEN_REACH, _RULE_REACH))
     width, height = (max(round(length), 2 * band + _LEAST_INSIDE) for length in size.tolist())
     grey = np.array(rectify(picture, corners, (width, height), margin))
     paper = close(grey, reach, reach)
     ink = (paper - grey) * (np.float32(255) / np.maximum(paper, paper.max() // _DEEPEST_SHADOW + 1))
-    inside = np.s_[margin + band : -margin - band, margin + band : -margin - band]
-    is_bare = ink[inside] <= max(_DARKEST_GRAIN, ink[inside].min())  # a bold digit may fill its box
-    levels = np.sort(ink[inside][is_bare])
-    ink = (ink - levels[len(levels) * _PAPER_RANK // 100]).clip(0)
-    for place in margin, margin + height:
-        _erase_rule(ink, place, band, slice(margin, -margin))
-    for place in margin, margin + width:
-        _erase_rule(ink.T, place, band, slice(margin + int((1 - side_share) * height), -margin))
+    inside = _inside(ink, side)
+    is_bare = inside <= max(_DARKEST_GRAIN, inside.min())  # a bold digit may fill its box
+    levels = np.sort(inside[is_bare])
+    return (ink - levels[len(levels) * _PAPER_RANK // 100]).clip(0), is_bare
+
+
+def _measured(ink: Floats, is_bare: Bools, side: int) -> _Crop:
     soft = smooth(pixels := to_pixels(ink))
-    bare = np.sort(soft[inside][is_bare])
+    bare = np.sort((inside := _inside(soft, side))[is_bare])
     grain = float(bare[len(bare) * _GRAIN_RANK // 100])
-    return _Crop(pixels, soft, side, float(_darkest(soft[inside], side)), grain)
+    return _Crop(pixels, soft, side, float(_darkest(inside, side)), grain)
+
+
+def _inside(ink: Array, side: int) -> Array:
+    """Return the part of a cell that is clear of its rules."""
+    inset = round(_MARGIN * side) + round(_RULE_REACH * side)
+    return ink[inset:-inset, inset:-inset]
 
 
 def _darkest(ink: Array, side: int) -> Array:
     """Return the level that a short stroke reaches, and a speck does not."""
     return np.asarray(np.sort(ink, axis=None)[-side // _DARKEST_PIXELS])
-
-
-def _erase_rule(ink: Floats, place: int, reach: int, ruled: slice) -> None:
-    """Subtract what most columns have near a row, but not where a stroke goes through."""
-    band = ink[place - reach - 1 : place + reach + 2]
-    along = np.sort(band[:, ruled], axis=1)
-    profile = along[:, along.shape[1] * _RULE_RANK // 100].copy()
-    profile[1:-1] = np.maximum(profile[1:-1], _RULE_FLANK * np.maximum(profile[:-2], profile[2:]))
-    # A digit may lie along most of a box's side, but a rule has all of it, give or take a gap.
-    unbroken = np.sort(close(dilate(to_pixels(band), 1, 0), 0, reach)[:, ruled], axis=1)
-    profile = np.minimum(profile, _RULE_SLACK * unbroken[:, unbroken.shape[1] // _RULE_GAPS])
-    rest = (band - _OVER_ERASING * profile[:, None]).clip(0)
-    thickness = int((profile > profile.max() / _RULE_EDGE).sum())
-    bridged = close(dilate(rest.astype(np.uint8), 0, 1), thickness // 2 + 1, 0)
-    band[:] = np.minimum(band, bridged)
 
 
 def _own_ink(

@@ -93,7 +93,8 @@ def locate(picture: Image.Image, field: Field, detector: Detector) -> Iterator[O
         found = f"a row of {nearest} boxes, not {count}" if counts else f"no row of {count} boxes"
         raise NotFoundError(f"found {found}")
     likeliest = (alone or fitting)[:_MOST_ROWS]
-    yield Offer([row if row.is_upright else row.turned(2) for row in likeliest])
+    # A comb must be cut with its ticks standing on the line.
+    yield Offer([r if r.is_upright or r.side_share < 1 else r.turned(2) for r in likeliest])
 
 
 def _search(picture: Image.Image, count: int) -> Iterator[list[_Row]]:
@@ -245,7 +246,7 @@ def _measured(base: _Base, spans: Floats) -> _Row | None:
     has_top &= abs(heights - height) < _SAME_HEIGHT * height
     below = levels < height - _CLEARANCE
     if has_top.mean() > _MOST and standing[below].mean() > _MOST:
-        heights = np.interp(spans, spans.mean(axis=1)[has_top], heights[has_top])
+        heights = _trend(spans.mean(axis=1)[has_top], heights[has_top], spans)
         beyond = standing[(levels > height + _CLEARANCE) & (levels < height + _BEYOND)]
         in_table = bool(len(beyond)) and beyond.mean() > _MOST
         side_share, clarity = 1.0, 1 + float(has_top.mean() * standing[below].mean())
@@ -262,6 +263,17 @@ def _measured(base: _Base, spans: Floats) -> _Row | None:
     corners = np.concatenate([top, bottom[:, ::-1]], axis=1)
     clarity *= float(base.has_rule(insides, np.zeros(1)).mean())
     return _Row(Cells(corners[None], side_share=side_share, in_table=bool(in_table)), clarity)
+
+
+def _trend(x: Floats, heights: Floats, places: Floats) -> Floats:
+    """Return the heights at some places, on a line that a 7's bar taken for a top does not move.
+
+    Its slope is the median of those between pairs (Theil and Sen), and of two votes for level.
+    """
+    first, second = np.triu_indices(len(x), 1)
+    slope = np.median([0, 0, *(heights[second] - heights[first]) / (x[second] - x[first])])
+    fitted: Floats = np.median(heights - slope * x) + slope * places
+    return fitted
 
 
 def _is_mirrored(corners: Floats) -> bool:

@@ -65,8 +65,8 @@ def descend(
 
     def shard(step: int, transposed: list[Floats], number: int) -> tuple[float, Floats]:
         rng, gradient = np.random.default_rng([seed, step, number]), np.zeros_like(weights)
-        totals, examples = network.filters(gradient), (draw(rng) for _ in range(BATCH // _SHARDS))
-        return sum(back_propagate(filters, transposed, totals, e) for e in examples), gradient
+        totals, examples = network.filters(gradient), [draw(rng) for _ in range(BATCH // _SHARDS)]
+        return back_propagate(filters, transposed, totals, examples), gradient
 
     for step in range(start.step, steps):
         transposed = [np.ascontiguousarray(layer.weights[:-1].T) for layer in filters]
@@ -86,24 +86,33 @@ def descend(
 
 
 def back_propagate(
-    filters: list[Filter], transposed: list[Floats], totals: list[Filter], example: Example
+    filters: list[Filter], transposed: list[Floats], totals: list[Filter], examples: list[Example]
 ) -> float:
-    """Run the layers as `Network.run` does, add the loss's gradient to `totals`, and return it."""
-    inputs, active = [example.image], []
-    for weights, window, residual in filters[:-1]:
-        output = convolve(inputs[-1], weights, window)
-        active.append(output > 0)
-        output *= active[-1]
-        inputs.append(np.add(output, inputs[-1], out=output) if residual else output)
-    loss, of_output = example.loss(convolve(inputs[-1], filters[-1].weights, filters[-1].window))
+    """Run the layers as `Network.run` does, add the loss's gradient to `totals`, and return it.
 
+    All examples pass one layer before the next, so that its weights stay in the CPU's cache.
+    """
+    inputs, active = [[example.image for example in examples]], []
+    for weights, window, residual in filters[:-1]:
+        outputs = [convolve(image, weights, window) for image in inputs[-1]]
+        active.append([output > 0 for output in outputs])
+        for image, output in zip(inputs[-1], outputs, strict=True):
+            np.maximum(output, 0, out=output)
+            if residual:
+                output += image
+        inputs.append(outputs)
+    outputs = [convolve(image, filters[-1].weights, filters[-1].window) for image in inputs[-1]]
+    judged = [example.loss(output) for example, output in zip(examples, outputs, strict=True)]
+
+    gradients = [gradient for _, gradient in judged]
     for n, (_, window, residual) in reversed(list(enumerate(filters))):
-        of_sums = of_output * active[n] if n < len(active) else of_output
-        add_weight_gradient(totals[n].weights, inputs[n], of_sums, window)
-        if n:
-            of_input = input_gradient(inputs[n], transposed[n], of_sums, window)
-            of_output = np.add(of_input, of_output, out=of_input) if residual else of_input
-    return loss
+        for k, (image, of_output) in enumerate(zip(inputs[n], gradients, strict=True)):
+            of_sums = of_output * active[n][k] if n < len(active) else of_output
+            add_weight_gradient(totals[n].weights, image, of_sums, window)
+            if n:
+                of_input = input_gradient(image, transposed[n], of_sums, window)
+                gradients[k] = np.add(of_input, of_output, out=of_input) if residual else of_input
+    return sum(loss for loss, _ in judged)
 
 
 def orthogonalised(matrix: Floats) -> Floats:

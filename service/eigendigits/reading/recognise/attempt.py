@@ -25,7 +25,12 @@ from eigendigits.reading.recognise.alphabet import (
 )
 from eigendigits.reading.recognise.decoding import Hypothesis, Transcript, averaged, decode
 from eigendigits.reading.recognise.format import MAX_CHARACTERS, Format
-from eigendigits.reading.recognise.notation import agreed_mark, as_written, is_ambiguous
+from eigendigits.reading.recognise.notation import (
+    DecimalMark,
+    agreed_mark,
+    as_written,
+    is_ambiguous,
+)
 from eigendigits.reading.recognise.recognizer import TINY, Frames, Recognizer
 
 _LONGEST_LINE = 3 * MAX_CHARACTERS  # digit heights
@@ -56,8 +61,7 @@ class Attempt:
         if isinstance(self.layout, FreeLine):
             return [cell and self._line(cell) for cell in self.cells]
         if self.layout.is_table:
-            transcripts = [cell and self.transcribe(cell) for cell in self.cells]
-            return _with_decimal_marks(transcripts, self.layout.shape[1], self.format, self.count)
+            return self._table(self.layout)
         is_written = any(cell and not cell.is_faint for cell in self.cells)
         return [self._row(self.layout) if is_written else None]
 
@@ -103,6 +107,19 @@ class Attempt:
         except LimitError:
             words = Frames(_SURELY[UNKNOWN][None], cell.line.bounds[None])
             return Transcript(words, [], empty=1, unknown=1, besides=1)
+
+    def _table(self, layout: Cells) -> list[Transcript | None]:
+        """Read a cell such as 245,612 again, with the decimal mark of its column or its table."""
+        table, format = [cell and self.transcribe(cell) for cell in self.cells], self.format
+        if format.decimal or format.is_narrow or not format.has_value:
+            return table
+        marks = _decimal_marks(table, layout.shape[1])
+        return [
+            replace(self, format=replace(format, decimal=mark)).transcribe(cell)
+            if cell and mark
+            else read
+            for cell, read, mark in zip(self.cells, table, marks, strict=True)
+        ]
 
     def _line(self, cell: Cell) -> Transcript:
         if cell.line.length > _LONGEST_LINE:
@@ -159,12 +176,8 @@ def _as_ones(probabilities: Floats) -> Floats:
     return moved
 
 
-def _with_decimal_marks(
-    table: list[Transcript | None], columns: int, format: Format, count: int
-) -> list[Transcript | None]:
-    """Read a cell such as 245,612 again, with the decimal mark of its column or its table."""
-    if format.decimal or format.is_narrow or not format.has_value:
-        return table
+def _decimal_marks(table: list[Transcript | None], columns: int) -> list[DecimalMark | None]:
+    """Return, for each cell whose mark is ambiguous, the one that its neighbours agree on."""
     written = [as_written(cell.best.symbols).text if cell else "" for cell in table]
     plain = [
         text if cell and cell.best.probability > _PLAIN and not cell.has_other_writing else ""
@@ -172,9 +185,4 @@ def _with_decimal_marks(
     ]
     overall = agreed_mark(plain)
     marks = [agreed_mark(plain[column::columns]) or overall for column in range(columns)]
-    return [
-        decode(cell.frames, replace(format, decimal=mark), count)
-        if cell and is_ambiguous(written[n]) and (mark := marks[n % columns])
-        else cell
-        for n, cell in enumerate(table)
-    ]
+    return [marks[n % columns] if is_ambiguous(text) else None for n, text in enumerate(written)]

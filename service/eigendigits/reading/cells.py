@@ -8,7 +8,7 @@ from PIL import Image
 
 from eigendigits.arrays import Floats, Pixels
 from eigendigits.reading.layouts import bounds, from_shares
-from eigendigits.reading.lines import Line
+from eigendigits.reading.lines import TALLEST_WEIGHT, Line
 
 _HEADROOM = 1.15  # the recogniser errs more on digits that are too large than too small
 _FAINT_HEIGHT = 20  # pixels: the usual height of digits, where all are too faint to tell
@@ -17,7 +17,6 @@ _MARK = 0.45  # of the usual height: lower writing is a mark, such as a dash
 _SPECK = 3  # times smaller than its tallest piece: a speck, which does not lengthen a line
 _DIGIT = 0.6  # of a cell's tallest piece: lower ones do not place its line
 _RINGED, _RING_CLEARANCE = 0.27, 0.07  # of a ring's height: the least digit in it, and gap to it
-_TALLEST_WEIGHT = 0.3  # in a line's height, against the mean of its digits
 
 
 class CellInk(NamedTuple):
@@ -55,7 +54,7 @@ class CellInk(NamedTuple):
             return Line(ends, np.full(2, len(self.levels) / 2), usual_height, light=False)
         tall = heights > _DIGIT * heights.max()
         x, y = (left + right)[tall] / 2, (top + bottom)[tall] / 2
-        height = (1 - _TALLEST_WEIGHT) * heights[tall].mean() + _TALLEST_WEIGHT * heights.max()
+        height = (1 - TALLEST_WEIGHT) * heights[tall].mean() + TALLEST_WEIGHT * heights.max()
         along = x - x.mean()
         centres = y.mean() + along @ y / (along @ along + 2 * height**2) * (ends - x.mean())
         return Line(ends, centres, _HEADROOM * float(height), light=False)

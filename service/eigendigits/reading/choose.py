@@ -20,6 +20,8 @@ from eigendigits.reading.recognise.format import ANY_FORMAT
 
 SURE_SCORE = 0.9
 """The detector's score from which a line is surely writing."""
+_LIKELY_SCORE = 0.6
+_RIVAL_SCORE = 0.75  # of the best line's: what scores less beside it is a stain or a page's edge
 
 # Of free lines, the largest first. More are needed only to say that there are several.
 _MOST_TRIED, _MOST_READ = 12, 4
@@ -49,6 +51,8 @@ def choose(attempts: Sequence[Attempt]) -> list[Attempt]:
 def is_convincing(attempt: Attempt) -> bool:
     if not isinstance(layout := attempt.layout, FreeLine):
         return attempt.probability > _CLEAR
+    if layout.score <= SURE_SCORE:  # from afar, two rules are a perfect 11
+        return False
     return layout.support > _MUCH_SUPPORT or _Found(attempt, layout).reads_above(_CLEAR)
 
 
@@ -69,6 +73,10 @@ class _Found(NamedTuple):
             return self.read.has_writing or support == math.inf
         return self.reads_above(_LEGIBLE)
 
+    def rivals(self, best: "_Found") -> bool:
+        is_likely = self.layout.score > _RIVAL_SCORE * best.layout.score
+        return is_likely and self.layout.line.height >= RIVAL_HEIGHT * best.layout.line.height
+
     def evidence(self) -> float:
         return self.layout.support * (_ILLEGIBLE_WEIGHT + self.read.legibility)
 
@@ -78,14 +86,16 @@ class _Found(NamedTuple):
 
 def _choose_lines(lines: list[_Found]) -> list[_Found]:
     """Of lines that overlap keep the surest, and drop the small print beside the best."""
-    writing = islice(filter(_Found.is_writing, lines[:_MOST_TRIED]), _MOST_READ)
+    writing = list(islice(filter(_Found.is_writing, lines[:_MOST_TRIED]), _MOST_READ))
+    if not writing and lines[0].layout.score > _LIKELY_SCORE and lines[0].read.has_other_writing:
+        return lines[:1]  # the detector is less sure of a tally than of digits, but it is no blank
     kept: list[_Found] = []
     for one in sorted(writing, key=_Found.evidence, reverse=True):
         line, others = one.layout.line, (other.layout.line for other in kept)
         if not any(line.covers(other) or other.covers(line) for other in others):
             kept.append(one)
     kept.sort(key=_Found.merit, reverse=True)
-    return [k for k in kept if k.layout.line.height >= RIVAL_HEIGHT * kept[0].layout.line.height]
+    return kept[:1] + [one for one in kept[1:] if one.rivals(kept[0])]
 
 
 def _line_right_way_up(attempt: Attempt) -> Attempt:

@@ -22,6 +22,8 @@ class FreeLine:
     """How many of the detector's outputs mark it, weighted by score. Infinite if it is certain."""
     factor: int = 1
     """By which the picture was shrunk."""
+    bars: tuple[float, ...] = ()
+    """The x of each upright stroke on it that has paper above and below, and so is no rule."""
 
     @property
     def area(self) -> float:

@@ -13,6 +13,8 @@ from eigendigits.intake.morphology import black_hat
 
 RIVAL_HEIGHT = 0.55
 """The share of a line's height from which another counts as a second line, not as small print."""
+TALLEST_WEIGHT = 0.3
+"""That of a line's tallest digit in its height, against the mean of them all."""
 
 _LEAST_CONTRAST = 6  # grey levels; fainter marks are not brought to full strength
 _PAPER_RANK, _PEN_RANK = 40, 98  # percentiles of the band of the digits

@@ -19,6 +19,8 @@ _STROKE = 0.45  # of the pen
 _READ_ANYWAY = 0.9  # beyond a line's end
 _ALONG, _ACROSS = 20, 1.3  # how far it looks
 _HEIGHTS, _WIDEST, _OFF_CENTRE = (0.65, 1.5), 2, 0.35  # of a character
+_HEADROOM = 0.7  # from the centre line to the picture's edge: enough to tell a 1 from a rule
+_BAR = 0.3  # the width of the widest upright stroke
 _STRAY_SUPPORT = 1  # little, so that a stray piece counts only if it is legible
 
 
@@ -26,9 +28,13 @@ def with_missed_writing(picture: Image.Image, found: FreeLine) -> list[FreeLine]
     """Return the line, lengthened over what is near it, and a line for each piece further off."""
     line = found.line
     (start, stop), reach = line.x[[0, -1]].tolist(), WIDEST_GAP * line.height
-    if max(start, picture.width - stop) < _READ_ANYWAY * line.height:
+    has_headroom = min(line.y.min(), picture.height - line.y.max()) > _HEADROOM * line.height
+    if max(start, picture.width - stop) < _READ_ANYWAY * line.height and not has_headroom:
         return [found]
     pieces, strays = _characters(picture, line), []
+    if has_headroom:
+        bars = [(left + right) / 2 for left, right in pieces if right - left < _BAR * line.height]
+        found = replace(found, bars=tuple(bars))
     for left, right in sorted(pieces, key=lambda ends: max(start - ends[1], ends[0] - stop)):
         if max(start - right, left - stop) < reach:
             start, stop = min(start, left), max(stop, right)

@@ -1,7 +1,7 @@
 """The cells of a layout, one way up, and their texts. Nothing is recognised until it is needed."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -38,8 +38,9 @@ _SURELY = dict(zip(SYMBOLS, np.eye(len(SYMBOLS)) + TINY, strict=True))  # a fram
 _NOTHING = _SURELY[SYMBOLS[BLANK]]
 _IS_ONE = 0.85  # the prior that a slash which parts no digits is a slanting 1
 _PLAIN = 0.9  # the probability from which a cell's marks say how its neighbours' are meant
-_BEYOND_DOUBT = 0.97  # the probability from which one view is enough
-_SPARE = 2  # more texts than are asked for, since another view may rank them higher
+_ENOUGH_VIEWS = 0.995, 0.95  # the probabilities from which one view is enough, and two are
+_AT_THE_BAR, _MAY_BE_ONE = 0.25, 0.01  # digit heights from an upright stroke; a frame's chance
+_NO_RULE_WEIGHT = 0.05  # for the blank there
 _BOX_FILLER = {CROSS, "-", "="}
 
 
@@ -127,21 +128,31 @@ class Attempt:
                 f"has a line {cell.line.length:.0f} times as long as it is tall; the limit is "
                 f"{_LONGEST_LINE}, for up to {MAX_CHARACTERS} characters"
             )
-        first = self._view(cell, cell.line)
-        if first.may_have_digits and (line := self._second_view(cell, first.best.probability)):
-            return averaged(first, self._view(cell, line), self.format)
-        return first
+        views = [read := self._view(cell, line := cell.line)]
+        for zoom, enough in self._further_views:
+            if not read.may_have_digits or read.best.probability >= enough:
+                break
+            if not (cell.ink or cell.is_upside_down):  # the detector's line is only an estimate
+                line = views[0].frames.fitted(cell.line)
+            views.append(self._view(cell, line._replace(height=zoom * line.height)))
+            read = averaged(views, self.format)
+        return read
 
     def _box(self, cell: Cell) -> Floats:
-        first = self.recognizer.score(cell.picture, cell.line).one_symbol()
-        if line := self._second_view(cell, first.max()):
-            return (first + self.recognizer.score(cell.picture, line).one_symbol()) / 2
-        return first
+        views = [chances := self.recognizer.score(cell.picture, cell.line).one_symbol()]
+        for zoom, enough in self._further_views:
+            if chances.max() >= enough:
+                break
+            line = cell.line._replace(height=zoom * cell.line.height)
+            views.append(self.recognizer.score(cell.picture, line).one_symbol())
+            chances = np.mean(views, axis=0)
+        return chances
 
-    def _second_view(self, cell: Cell, probability: float) -> Line | None:
-        if (zoom := self.recognizer.second_view) and probability < _BEYOND_DOUBT:
-            return cell.line._replace(height=zoom * cell.line.height)
-        return None
+    @property
+    def _further_views(self) -> Iterable[tuple[float, float]]:
+        """The scale of each, and the probability from which it is not needed."""
+        zoom = self.recognizer.second_view
+        return zip((zoom, 1 / zoom), _ENOUGH_VIEWS, strict=True) if zoom else ()
 
     def _view(self, cell: Cell, line: Line) -> Transcript:
         frames = self.recognizer.score(cell.picture, line)
@@ -154,7 +165,10 @@ class Attempt:
             digits = probabilities[:, DIGIT_SYMBOLS].sum(axis=1)
             outside = np.minimum(digits.cumsum(), digits[::-1].cumsum()[::-1]) - digits < 1 / 2
             probabilities[outside] = _as_ones(probabilities[outside])
-        return decode(Frames(probabilities, boxes), self.format, self.count + _SPARE)
+        if isinstance(self.layout, FreeLine):
+            for x in self.layout.bars:
+                _rule_out_a_rule(probabilities, abs(boxes[:, 0:4:2].mean(axis=1) - x) / line.height)
+        return decode(Frames(probabilities, boxes), self.format, self.count)
 
     def _row(self, layout: Cells) -> Transcript:
         """Give each box one frame, and a blank one after it, and decode those as one line."""
@@ -174,6 +188,15 @@ def _as_ones(probabilities: Floats) -> Floats:
     moved[:, NUMBER["1"]] += _IS_ONE * moved[:, NUMBER["/"]]
     moved[:, NUMBER["/"]] *= 1 - _IS_ONE
     return moved
+
+
+def _rule_out_a_rule(probabilities: Floats, distances: Floats) -> None:
+    """In a strip, a straight 1 looks like a rule that is cut short by the edges of a tight crop."""
+    ones = probabilities[:, NUMBER["1"]] * (distances < _AT_THE_BAR)
+    if ones.max() > _MAY_BE_ONE:
+        frame = probabilities[ones.argmax()]
+        frame[BLANK] *= _NO_RULE_WEIGHT
+        frame /= frame.sum()
 
 
 def _decimal_marks(table: list[Transcript | None], columns: int) -> list[DecimalMark | None]:

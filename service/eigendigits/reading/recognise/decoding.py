@@ -1,7 +1,7 @@
 """From a line's frames to its likeliest texts, and to where each character of one is."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -31,7 +31,9 @@ from eigendigits.reading.recognise.notation import Meaning
 from eigendigits.reading.recognise.recognizer import TINY, Frames
 
 _BEAM, _LISTED_BEAM = 16, 64
-_NEGLIGIBLE = 1e-5  # a spelling's share of all probability
+_SPARE = 2  # more texts than are asked for, since another view may rank them higher
+# A spelling is negligible with this share of all probability, or of what the best text lacks.
+_NEGLIGIBLE, _SLIGHT = 1e-5, 0.005
 _SURELY_EMPTY = 0.85  # the chance of no digit from which a line gets no text
 _NO_CHANCE = 1e-30
 _ALIGNED = 0.01  # the chance from which a frame counts towards a character
@@ -41,6 +43,7 @@ _SLASH, _SLASH_WEIGHT = NUMBER["/"], 0.1  # among digits alone, it is likelier a
 _CLOSING_SLASH_WEIGHT = 0.5  # after the last digit, it is as likely to be one
 _RULED_OUT_WEIGHT = 0.02  # a caller who rules a text out is very likely right, but may not be
 _UNUSUAL_WEIGHT = 0.02  # for a spelling that people seldom write
+_UNEXPLAINED = 0.2  # it still counts so much against other texts, which leave some of its ink out
 _SKIPPING_WEIGHT = 0.01  # a letter is passed over, but what might be a digit is read as one
 
 _OTHER = numbers([CROSS, UNKNOWN])
@@ -116,24 +119,23 @@ class Transcript(NamedTuple):
 
 
 def decode(frames: Frames, format: Format, count: int = 1) -> Transcript:
-    """Search for the `count` likeliest texts. Marks after the last digit are filler, and free."""
+    """Find the `count` likeliest texts, or more. Marks after the last digit are free filler."""
     search = _allowed_texts if format.is_narrow else _written_texts
     empty, *absent = (1 - frames.probabilities @ _KINDS).prod(axis=0).tolist()
     return Transcript(frames, search(frames, format, count), empty, *(1 - p for p in absent))
 
 
-def averaged(first: Transcript, second: Transcript, format: Format) -> Transcript:
-    """Average two views of one line. The frames are those of the view that is surer of the best."""
-    sums: dict[tuple[str, str | None], Hypothesis] = {}
-    for one in sorted(first.hypotheses + second.hypotheses, key=lambda one: -one.probability):
-        known = sums.get(
-            key := (format.key(one.text), one.meaning.unit), one._replace(probability=0)
-        )
-        sums[key] = known._replace(probability=known.probability + one.probability / 2)
-    ranked = sorted(sums.values(), key=lambda one: -one.probability)
-    is_first = not ranked or any(one.meaning is ranked[0].meaning for one in first.hypotheses)
-    chances = ((a + b) / 2 for a, b in zip(first[2:], second[2:], strict=True))
-    return Transcript((first if is_first else second).frames, ranked, *chances)
+def averaged(views: Sequence[Transcript], format: Format) -> Transcript:
+    """Average the views of one line. The frames are those of the one that is surest of the best."""
+    found = [(one, view.frames) for view in views for one in view.hypotheses]
+    same = defaultdict(list)
+    for one, frames in sorted(found, key=lambda pair: -pair[0].probability):
+        same[format.key(one.text), one.meaning.unit].append((one, frames))
+    totals = {key: sum(one.probability for one, _ in pairs) for key, pairs in same.items()}
+    keys = sorted(totals, key=lambda key: -totals[key])
+    ranked = [same[key][0][0]._replace(probability=totals[key] / len(views)) for key in keys]
+    chances = np.mean([view[2:] for view in views], axis=0).tolist()
+    return Transcript(same[keys[0]][0][1] if keys else views[0].frames, ranked, *chances)
 
 
 def place(frames: Frames, format: Format, best: Hypothesis) -> tuple[Floats, Floats]:
@@ -157,26 +159,29 @@ def _written_texts(frames: Frames, format: Format, count: int) -> list[Hypothesi
     probabilities, spelled = _merged(frames.probabilities, format), "".join(frames.spelled)
     filler = spelled[len(spelled.rstrip(FILLER)) :]
     found, _ = _search(probabilities, *format.spellings, max(_BEAM, 2 * count))
-    spellings, total = defaultdict(list), 1.0
+    spellings, total, most = defaultdict(list), 1.0, 0.0
     for symbols, chance in found:
         if not (meaning := format.meaning(symbols, filler)).text:
             continue
         weighted = chance if meaning.is_usual else chance * _UNUSUAL_WEIGHT
         total -= chance - weighted
-        spellings[format.key(meaning.text), meaning.unit].append(
-            (weighted, chance, symbols, meaning)
-        )
-        if len(spellings) >= count and chance < _NEGLIGIBLE * total:
+        same = spellings[format.key(meaning.text), meaning.unit]
+        same.append((weighted, chance, symbols, meaning))
+        most = max(most, sum(weight for weight, *_ in same))
+        if len(spellings) >= count and chance < max(_NEGLIGIBLE * total, _SLIGHT * (total - most)):
             break
-    hypotheses = []
-    for same in spellings.values():
+    hypotheses, probability = [], 1.0
+    for same in sorted(spellings.values(), key=lambda same: -sum(weight for weight, *_ in same)):
         weights, chances, _, meanings = zip(*same, strict=True)
         _, _, symbols, meaning = same[weights.index(max(weights))]
         doubted = [(p, one.doubt) for p, one in zip(chances, meanings, strict=True) if one.doubt]
         is_doubted = sum(p for p, _ in doubted) > _DOUBTFUL_SHARE * sum(chances)
         meaning = meaning._replace(doubt=doubted[0][1] if is_doubted else None)
-        hypotheses.append(Hypothesis(meaning.text, min(sum(weights) / total, 1), symbols, meaning))
-    return sorted(hypotheses, key=lambda one: -one.probability)[:count]
+        weight = sum(weights)
+        against = _UNEXPLAINED * (1 - sum(chances)) + (1 - _UNEXPLAINED) * (total - weight)
+        probability = min(weight / (weight + max(against, 0)), probability)
+        hypotheses.append(Hypothesis(meaning.text, probability, symbols, meaning))
+    return hypotheses[: count + _SPARE]
 
 
 def _allowed_texts(frames: Frames, format: Format, count: int) -> list[Hypothesis]:
@@ -190,7 +195,7 @@ def _allowed_texts(frames: Frames, format: Format, count: int) -> list[Hypothesi
     seen = format.meaning(frames.spelled, "")
     doubt = seen.doubt if format.ignores_marks else None
     hypotheses = []
-    for symbols, chance in islice(found, count):
+    for symbols, chance in islice(found, count + _SPARE):
         meaning = Meaning("".join(symbols), range(len(symbols)), seen.unit, doubt)
         hypotheses.append(Hypothesis(meaning.text, chance / total, symbols, meaning))
     return hypotheses

@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from eigendigits.arrays import Floats, Ints
 from eigendigits.numerics.ctc import BLANK
-from eigendigits.reading.lines import Line, Strip, StripSize, cut_strip
+from eigendigits.reading.lines import TALLEST_WEIGHT, Line, Strip, StripSize, cut_strip
 from eigendigits.reading.recognise.alphabet import (
     DIGIT_SYMBOLS,
     DIGITS,
@@ -28,6 +28,7 @@ TINY = 1e-12
 
 _LEAST_LOGIT = -30  # below the frame's best; it leaves every text some chance
 _SIDES = 4  # of a box
+_SHOWN = 0.3  # of the best frame's chance of a digit: frames from there on show one
 
 
 class Frames(NamedTuple):
@@ -46,6 +47,17 @@ class Frames(NamedTuple):
     def character_count(self) -> int:
         """Without filler."""
         return len("".join(self.spelled).rstrip(FILLER))
+
+    def fitted(self, line: Line) -> Line:
+        """Return the line with the level and height of the digits that were found on it."""
+        weights = self.probabilities[:, DIGIT_SYMBOLS].sum(axis=1)
+        weights /= weights.sum()
+        left, top, right, bottom = self.boxes.T
+        heights = bottom - top
+        tallest = heights[weights > _SHOWN * weights.max()].max()
+        height = (1 - TALLEST_WEIGHT) * (weights @ heights) + TALLEST_WEIGHT * tallest
+        drop = weights @ ((top + bottom) / 2 - np.interp((left + right) / 2, line.x, line.y))
+        return line._replace(y=line.y + drop, height=max(float(height), line.height / 2))
 
     def one_symbol(self) -> Floats:
         """Return the chance of each symbol being all that is there. Specks by a digit are free."""

@@ -164,6 +164,13 @@ def test_the_reader_gives_the_answers_of_its_own_route(server, peer, rest, param
             assert found.as_numpy("confidence").tolist() == pytest.approx([*confidence, 0])
 
 
+def test_a_unit_is_an_output_of_its_own(peer):
+    inputs = tensor(files([np.asarray(printed("14%")), np.asarray(printed("14"))]))
+    found = peer.infer("numbers", inputs, headers=KEY)
+    assert found.as_numpy("text").tolist() == [b"14", b"14"]
+    assert found.as_numpy("unit").tolist() == [b"%", b""]
+
+
 def test_parameters_that_are_numbers_or_truths_arrive_over_grpc(peer):
     inputs = tensor(files([np.asarray(forms.boxed("2047"))]))
     for boxes, text in (4, b"2047"), (5, b""):

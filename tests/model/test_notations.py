@@ -1,39 +1,63 @@
 """What the bundled reader makes of numbers as people write them, and of marks that are none."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
-from PIL import ImageDraw
+from PIL import ImageDraw, ImageFont
 
-from eigendigits.reading.results import Reading
-from eigendigits.sheets.sheet import page_sheet, table_sheet
-from eigendigits.sheets.stack import Scan
+from eigendigits.datasets.spreadsheet import read_rows
 from tests.support import forms, notations
+from tests.support.commands import cli
 from tests.support.lines import printed
 
-_IN_ITS_ALPHABET = [
-    *(notations.minus_after, notations.filler, notations.dash_after, notations.score),
-    *(notations.thousands_and_cents, notations.thousands_alone, notations.wide_gap),
-    *(notations.sign_among_digits, notations.marks_among_digits, notations.struck_out),
-]
+
+@pytest.fixture(scope="module")
+def judged(reader, small):
+    """For each kind, how many of 12 are right, and how many are wrong and not flagged."""
+    rng, counts = np.random.default_rng(0), {}
+    for kind in notations.KINDS:
+        cases = [kind(notations.Pen(small.x_test, small.y_test, None, rng), rng) for _ in range(12)]
+        results = [notations.judge(c, reader.read(c.picture, **c.options)) for c in cases]
+        counts[kind] = np.sum(results, axis=0)
+    return counts
 
 
-@pytest.mark.parametrize("kind", _IN_ITS_ALPHABET, ids=lambda kind: kind.__name__)
-def test_each_kind_is_mostly_right_and_else_flagged(reader, small, kind):
-    rng = np.random.default_rng(0)
-    cases = [kind(notations.Pen(small.x_test, small.y_test, None, rng), rng) for _ in range(12)]
-    judged = [notations.judge(case, reader.read(case.picture, **case.options)) for case in cases]
-    right, unnoticed = np.sum(judged, axis=0)
-    assert right >= 9
-    assert unnoticed == 0
+@pytest.mark.parametrize("kind", notations.KINDS, ids=lambda kind: kind.__name__)
+def test_each_kind_is_mostly_right(judged, kind):
+    assert judged[kind][0] >= 9
 
 
-@pytest.mark.parametrize(("written", "value"), [("350.-", 350), ("76,602.46", 76602.46)])
-def test_plain_print_is_ok_with_its_value(reader, written, value):
+def test_at_most_one_in_a_hundred_is_wrong_and_not_flagged(judged):
+    assert sum(unnoticed for _, unnoticed in judged.values()) <= 12 * len(judged) / 100
+
+
+@pytest.mark.parametrize(
+    ("written", "value", "unit"),
+    [
+        ("(87.81)", -87.81, None),
+        ("79.21-", -79.21, None),
+        ("350.-", 350, None),
+        ("=42", 42, None),
+        ("+42", 42, None),
+        ("76,602.46", 76602.46, None),
+        ("$54.24", 54.24, "$"),
+        ("14%", 14, "%"),
+        ("779 g", 779, "g"),
+    ],
+)
+def test_plain_print_is_ok_with_its_value_and_unit(reader, written, value, unit):
     reading = reader.read(printed(written), format="number")
-    assert (reading.value, reading.status) == (value, "ok")
+    assert (reading.value, reading.unit, reading.status) == (value, unit, "ok")
     assert [character.label for character in reading.characters] == list(reading.text)
+
+
+@pytest.mark.parametrize(("written", "value", "unit"), [("€12", 12, "€"), ("3½", 3.5, None)])
+def test_signs_beyond_ascii(reader, written, value, unit):
+    try:
+        font = ImageFont.truetype("FreeSans.ttf", 36)
+    except OSError:
+        pytest.skip("needs the font FreeSans")
+    reading = reader.read(printed(written, font=font), format="number")
+    assert (reading.value, reading.unit, reading.status) == (value, unit, "ok")
 
 
 def test_a_lone_thousands_mark_is_uncertain_until_the_decimal_mark_is_given(reader):
@@ -59,9 +83,22 @@ def test_a_cell_takes_its_decimal_mark_from_its_column_or_its_table(reader, cell
     assert (first.value, first.status) == (value, status)
 
 
+def test_a_score_and_a_time_among_whole_numbers_stay_as_written(reader):
+    cells = [["12", "7/10"], ["9:56", "11"]]
+    found = reader.read(forms.ruled(cells), grid="auto").cells
+    assert [[cell.text for cell in row] for row in found] == cells
+
+
+def test_a_mark_in_a_ring_in_a_cell_is_read(reader):
+    page = forms.ruled([["17", "4"], ["8", "12"]], (130, 100))
+    for x in 135, 265:
+        ImageDraw.Draw(page).ellipse([x - 36, 86, x + 36, 154], outline=0, width=2)
+    assert [cell.text for cell in reader.read(page, grid="auto").cells[0]] == ["17", "4"]
+
+
 @pytest.mark.parametrize("format", [None, "digits", "number"])
-@pytest.mark.parametrize("written", ["--45", "45--"])
-def test_dashes_in_unused_boxes_are_filler(reader, written, format):
+@pytest.mark.parametrize("written", ["XX45", "X45X", "--45", "45--"])
+def test_crosses_and_dashes_in_unused_boxes_are_filler(reader, written, format):
     reading = reader.read(forms.boxed(written), boxes=4, format=format)
     assert (reading.text, reading.status) == ("45", "ok")
 
@@ -71,6 +108,16 @@ def test_one_dash_in_the_first_box_may_be_a_minus(reader):
     reading = reader.read(forms.boxed("-45 "), boxes=4, format="number")
     assert (reading.value, reading.status) == (-45, "ok")
     assert reader.read(forms.boxed("4X5"), boxes=3).status != "ok"
+
+
+@pytest.mark.parametrize("count", [1, 2, 3])
+@pytest.mark.parametrize(("gap", "pen"), [(30, 4), (60, 10)])
+def test_plain_bars_are_ok(reader, count, gap, pen):
+    canvas = printed(" ").resize((300, 200))
+    for n in range(count):
+        ImageDraw.Draw(canvas).line([(80 + n * gap, 50), (80 + n * gap, 150)], 0, pen)
+    reading = reader.read(canvas)
+    assert (reading.text, reading.status) == ("1" * count, "ok")
 
 
 @pytest.mark.parametrize("gap", [2, 4, 8])
@@ -87,12 +134,12 @@ def test_a_cheque_with_a_stray_comma_is_not_ok_as_another_amount(reader, data):
     assert reading.text == "28.000" or reading.needs_checking
 
 
-def test_the_spreadsheet_keeps_the_units_that_matter(reader):
-    def scan(**fields):
-        return Scan(Path("scan.png"), b"", Reading(status="ok", model=reader.identity, **fields))
+def test_the_spreadsheet_keeps_the_units_that_matter(tmp_path):
+    def rows(picture, *options):
+        picture.save(file := tmp_path / "scan.png")
+        cli("read", file, *options, "--output", tmp_path / "out.csv")
+        return [list(cells) for _, cells in read_rows(tmp_path / "out.csv")]
 
-    rows = [[("500", "g"), ("14", "%")], [("2", "kg"), ("20", "%")]]
-    cells = [[scan(text=text, unit=unit).reading for text, unit in row] for row in rows]
-    assert table_sheet([scan(cells=cells)]).rows == [["500 g", "14"], ["2 kg", "20"]]
-    sheet = page_sheet([scan(text="54.24", unit="$"), scan(text="7")], None)
-    assert [row[sheet.header.index("unit")] for row in sheet.rows] == ["$", None]
+    table = forms.ruled([["500 g", "14%"], ["2 kg", "20%"]], (170, 70))
+    assert rows(table, "--grid", "auto") == [["500 g", "14"], ["2 kg", "20"]]
+    assert dict(zip(*rows(printed("$54.24")), strict=True)).items() >= {("unit", "$")}

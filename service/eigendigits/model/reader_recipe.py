@@ -27,8 +27,6 @@ from eigendigits.reading.recognise.recognizer import Recognizer
 class Training(Settings):
     detector_steps: int = Field(3000, ge=1, le=1_000_000)
     recognizer_steps: int = Field(6500, ge=1, le=1_000_000)
-    refining_steps: int = Field(0, ge=0, le=1_000_000)
-    """How many more each network takes, on plainer pictures and at a lower rate."""
     teaching_steps: int = Field(600, ge=1, le=1_000_000)
     """The most that `teach` takes; it takes fewer on little data."""
     per_character: int = Field(3000, ge=1)

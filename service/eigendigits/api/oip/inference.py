@@ -81,6 +81,7 @@ class InferNumbers(Task[Outputs], frozen=True, kw_only=True):
             "confidence": np.array([each.confidence or 0 for each in readings], float),
             "status": np.array([each.status for each in readings], object),
             "box": np.array([each.box or (0, 0, 0, 0) for each in readings], np.int32),
+            "unit": np.array([each.unit or "" for each in readings], object),
         }
         return {name: found[name] for name in self.outputs}
 
@@ -140,7 +141,8 @@ def _outputs(model: AnyModel) -> list[Tensor]:
     if isinstance(model, Model):
         weights = Tensor("weights", "FP32", [-1, len(model.eigenvalues)])
         return [Tensor("label", "BYTES", [-1]), *trust, weights]
-    return [Tensor("text", "BYTES", [-1]), *trust, Tensor("box", "INT32", [-1, 4])]
+    text, unit = Tensor("text", "BYTES", [-1]), Tensor("unit", "BYTES", [-1])
+    return [text, *trust, Tensor("box", "INT32", [-1, 4]), unit]
 
 
 def _concatenate(parts: list[Outputs]) -> Outputs:

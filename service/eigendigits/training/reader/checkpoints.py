@@ -16,7 +16,7 @@ from eigendigits.training.reader.descent import Example, Progress, descend, init
 Trained = TypeVar("Trained", bound=Network)
 
 _SAVE_EVERY = 100  # steps
-FIRST_RATE, REFINING_RATE, TEACHING_RATE = 0.02, 0.003, 0.008
+FIRST_RATE, TEACHING_RATE = 0.02, 0.008
 
 
 def fit_network(

@@ -22,7 +22,6 @@ from eigendigits.training.reader import texts
 from eigendigits.training.reader.calibrating import Trial, trials
 from eigendigits.training.reader.glyphs import Kind
 from eigendigits.training.reader.pages import ruled
-from eigendigits.training.reader.refining import plain_hand
 from eigendigits.training.reader.scenes import compose
 from eigendigits.training.reader.writing import Hand, Writer
 
@@ -45,7 +44,7 @@ def read_held_out(pipeline: Pipeline, writer: Writer, count: int, seed: int) -> 
         if rng.random() < _CAREFUL_SHARE:
             hand = hand._replace(style=hand.style.careful(rng))
         if layouts[number] is not _line and rng.random() < _PLAIN_SHARE:
-            hand = plain_hand(writer, rng)
+            hand = writer.plain_hand(rng)
         picture, field, truths = layouts[number](hand, rng.uniform(*_HEIGHTS), rng)
         with suppress(NotFoundError, LimitError):
             if found := pipeline.find(picture, field):

@@ -123,12 +123,12 @@ def neighbours(writer: Writer, chance: float, rng: Generator) -> list[PenStrokes
 
 
 def _underline(main: PenStrokes, rng: Generator) -> list[Floats]:
-    if rng.random() > 0.06:
+    if rng.random() > 0.1:
         return []
     x = np.linspace(
         main.boxes[0, 0] + rng.normal(-0.2, 0.3), main.boxes[-1, 2] + rng.normal(0.1, 0.3), 4
     )
-    y = main.boxes[:, 3].max() + rng.uniform(0.08, 0.45) + rng.normal(0, 0.03, 4).cumsum()
+    y = main.boxes[:, 3].max() + rng.uniform(0.05, 0.45) + rng.normal(0, 0.03, 4).cumsum()
     once = polyline(np.column_stack([x, y]), main.strokes[0, 4] * rng.uniform(0.6, 1.1))
     return [once, once + np.array([0, 0.2, 0, 0.2, 0, 0])][: 1 + (rng.random() < 0.15)]
 

@@ -29,6 +29,10 @@ def digit(writer: Writer, hand: Hand, rng: Generator) -> PenStrokes:
     return hand.write(texts.digit(rng), rng)
 
 
+def digits(writer: Writer, hand: Hand, rng: Generator) -> PenStrokes:
+    return hand.write(texts.digits(rng, rng.integers(4, 10)), rng)
+
+
 def quantity(writer: Writer, hand: Hand, rng: Generator) -> PenStrokes:
     return hand.write(texts.quantity(rng), rng)
 
@@ -50,8 +54,8 @@ def with_unit(writer: Writer, hand: Hand, rng: Generator) -> PenStrokes:
     """A form may print the unit after the place to write in."""
     unit = texts.unit(rng)
     if unit == "l":  # by hand, or after handwriting, it is a 1
-        hand = writer.hand(rng, Kind.PRINT_FONT)
-    letterer = hand if hand.is_print or rng.random() < 0.65 else writer.hand(rng, Kind.PRINT_FONT)
+        hand = writer.printer(rng)
+    letterer = hand if hand.is_print or rng.random() < 0.65 else writer.printer(rng)
     size = 1 if letterer is hand else rng.uniform(0.7, 1.1)
     after = letterer.write(unit, rng).scaled(size, size, size).moved(0, (1 - size) / 2)
     gap = rng.uniform(0.25, 0.8) if unit == "l" or rng.random() < 0.6 else rng.uniform(0.03, 0.25)
@@ -61,7 +65,7 @@ def with_unit(writer: Writer, hand: Hand, rng: Generator) -> PenStrokes:
 
 def bars(writer: Writer, hand: Hand, rng: Generator) -> PenStrokes:
     """Draw as with a mouse: a 1 is one straight stroke, which is much like a box's side."""
-    text = texts.digits(rng, rng.integers(2, 6), DIGITS + "11111")
+    text = texts.digits(rng, texts.pick(rng, (2, 2, 2, 3, 4, 5)), DIGITS + "1" * 7)
     if rng.random() < 0.45 or set(text) == {"1"}:
         text = "1" * rng.integers(1, 4)
     return writer.hand(rng, Kind.TEMPLATES).with_mouse(rng).write(text, rng)

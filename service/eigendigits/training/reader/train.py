@@ -29,13 +29,13 @@ from eigendigits.reading.recognise.alphabet import CHARACTERS
 from eigendigits.training.examples import as_datasets, fingerprint, gather_examples, listed
 from eigendigits.training.reader import sources
 from eigendigits.training.reader.calibrating import calibrate
-from eigendigits.training.reader.checkpoints import FIRST_RATE, REFINING_RATE, Trained, fit_network
+from eigendigits.training.reader.checkpoints import FIRST_RATE, Trained, fit_network
 from eigendigits.training.reader.descent import BATCH, Example
-from eigendigits.training.reader.examples import composed_example, detector_example
+from eigendigits.training.reader.detector_examples import detector_example
+from eigendigits.training.reader.examples import composed_example
 from eigendigits.training.reader.glyphs import pack
 from eigendigits.training.reader.held_out import read_held_out
 from eigendigits.training.reader.labelled import read_labelled
-from eigendigits.training.reader.refining import refining_scene, refining_strip
 from eigendigits.training.reader.teach import teach_reader
 from eigendigits.training.reader.writing import Writer
 
@@ -122,20 +122,17 @@ def _fit(
     kept, held_out = sources.split([*samples, *generated], _HOLD_OUT_EVERY)
     writer, saved = Writer(kept), []
 
-    def fitted(network: Trained, draw: Callable[..., Example], steps: int, rate: float) -> Trained:
+    def fitted(network: Trained, draw: Callable[..., Example], steps: int) -> Trained:
         # A checkpoint is named for all that decides its weights.
         causes = repr((network, steps, seed, digest, missing, training.glyph_settings())).encode()
-        start = b"" if network.weights is None else network.weights.tobytes()
-        name = f"{network.name}-{hashlib.sha256(causes + start).hexdigest()[:16]}.npz"
+        name = f"{network.name}-{hashlib.sha256(causes).hexdigest()[:16]}.npz"
         if checkpoint := checkpoints and checkpoints / name:
             saved.append(checkpoint)
-        return fit_network(network, partial(draw, network, writer), steps, rate, seed, checkpoint)
+        example = partial(draw, network, writer)
+        return fit_network(network, example, steps, FIRST_RATE, seed, checkpoint)
 
-    detector = fitted(recipe.detector, detector_example, training.detector_steps, FIRST_RATE)
-    recognizer = fitted(recipe.recognizer, composed_example, training.recognizer_steps, FIRST_RATE)
-    if last_steps := training.refining_steps:
-        detector = fitted(detector, refining_scene, last_steps, REFINING_RATE)
-        recognizer = fitted(recognizer, refining_strip, last_steps, REFINING_RATE)
+    detector = fitted(recipe.detector, detector_example, training.detector_steps)
+    recognizer = fitted(recipe.recognizer, composed_example, training.recognizer_steps)
     recipe = recipe._replace(detector=detector, recognizer=recognizer)
     pipeline = Pipeline(detector, recognizer, recipe.trust, Identity(None, None, ""))
     tried = read_held_out(pipeline, Writer(held_out), training.calibration_lines, seed)
@@ -144,7 +141,7 @@ def _fit(
     recipe = recipe._replace(
         trust=trust, rehearsal=recipe.rehearsal.having(strokes=strokes, index=index)
     )
-    lines = BATCH * (training.detector_steps + training.recognizer_steps + 2 * last_steps)
+    lines = BATCH * (training.detector_steps + training.recognizer_steps)
     data = TrainingData(count=count, generated=lines, fingerprint=digest, samples=[])
     for file in saved:
         file.unlink()

@@ -25,7 +25,7 @@ from eigendigits.training.reader.strokes import PenStrokes, polyline
 from eigendigits.training.reader.texts import pick, weighted
 
 _SHARES = {Kind.SAMPLES: 0.45, Kind.TEMPLATES: 0.33, Kind.SCRIPT_FONT: 0.07, Kind.PRINT_FONT: 0.15}
-_CAREFUL_SHARE = 0.2
+_CAREFUL_SHARE, _OWN_PEN_SHARE = 0.2, 0.65  # of all hands; of plain ones
 _BAR = np.array([[0, -0.5, 0, 0.5, 0.05]])
 _SYMBOL_OF = {s: s for s in SYMBOLS if not s.isalpha()} | {"x": CROSS, "X": CROSS}
 # How far a digit may rise above the others and descend below them, in digit heights.
@@ -218,7 +218,7 @@ class Writer:
         self._numerals: dict[Kind, dict[int, float]] = {}
         for n, source in enumerate(sources):
             if all(source.glyphs.get(digit) for digit in DIGITS):
-                self._numerals.setdefault(source.kind, {})[n] = len(source.glyphs["0"]) ** 0.2
+                self._numerals.setdefault(source.kind, {})[n] = len(source.glyphs["0"]) ** 0.3
 
     def hand(self, rng: Generator, kind: Kind | None = None) -> Hand:
         """Return one of this kind if there is such a source, and else of any."""
@@ -228,6 +228,17 @@ class Writer:
         if kind < Kind.SCRIPT_FONT:
             font = min(pick(rng, self._fonts), pick(rng, self._fonts), key=lambda font: font.kind)
         return Hand(source, font, Style.draw(kind, rng), self._sources)
+
+    def plain_hand(self, rng: Generator) -> Hand:
+        """Return one that writes a dataset's digits nearly as they were written."""
+        hand = self.hand(rng, Kind.SAMPLES)
+        style = hand.style.careful(rng)._replace(freedom=rng.uniform(0.05, 0.5))
+        if rng.random() < _OWN_PEN_SHARE:
+            style = style._replace(pen=0, weight=rng.uniform(0.65, 1.25))
+        return hand._replace(style=style)
+
+    def printer(self, rng: Generator) -> Hand:
+        return self.hand(rng, Kind.PRINT_FONT)
 
 
 def _mark(character: str, source: GlyphSet, rng: Generator) -> Floats:

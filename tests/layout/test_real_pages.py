@@ -21,7 +21,7 @@ def tally(readings, texts):
 
 @pytest.mark.parametrize(
     ("name", "least_right", "least_ok", "most_wrong"),
-    [("amounts/test", 425, 208, 2), ("row-numbers", 125, 70, 2)],
+    [("amounts/test", 440, 275, 2), ("row-numbers", 125, 70, 2)],
 )
 def test_lone_numbers(reader, data, name, least_right, least_ok, most_wrong):
     rows = listed(data / name)
@@ -38,8 +38,8 @@ def test_sudokus_in_newspapers(reader, data):
     cells = [cell for table in tables for row in table.cells for cell in row]
     texts = [cell.strip(".") for row in rows for cell in row["text"].replace("/", "")]
     right, ok, wrong = tally(cells, texts)
-    assert right >= 963
-    assert ok >= 483
+    assert right >= 966
+    assert ok >= 495
     assert wrong <= 1
 
 
@@ -52,7 +52,7 @@ def test_grade_sheets(reader, data):
             with photo.with_suffix(".csv").open(encoding="utf-8") as file:
                 texts += [text * text.isdigit() for row in csv.reader(file) for text in row]
     right, ok, wrong = tally(cells, texts)
-    assert right >= 346
+    assert right >= 408
     assert ok >= 122
     assert wrong <= len(cells) * 11 / 432
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from eigendigits.options import parse_options
 from eigendigits.reading.fields import Field
+from eigendigits.reading.lines import Line
 from eigendigits.reading.recognise.alphabet import NUMBER, SYMBOLS
 from eigendigits.reading.recognise.decoding import decode, place
 from eigendigits.reading.recognise.notation import agreed_mark
@@ -135,6 +136,19 @@ def test_a_text_that_no_one_would_write_loses_to_one_that_they_would():
     assert best(written).text == "98.000"
     assert best([*"300.000", {"0": 0.8, "=": 0.2}], format="digits").text == "300000"
     assert best("192.168.1.1").probability > 0.999
+
+
+def test_ink_that_only_an_unusual_text_explains_leaves_a_doubt():
+    found = best(["9", {",": 0.5, " ": 0.5}, *"8.000"])
+    assert found.text == "98.000"
+    assert 0.5 < found.probability < 0.9
+
+
+def test_a_line_is_fitted_to_its_digits_and_not_to_its_marks():
+    boxes = np.repeat([[0, 30, 10, 50], [12, 48, 14, 50], [16, 30, 26, 50]], 2, axis=0)
+    rough = Line(np.array([0, 26]), np.array([44, 44]), height=30, light=False)
+    fitted = frames_of("1.5")._replace(boxes=boxes).fitted(rough)
+    assert [fitted.height, *fitted.y] == pytest.approx([20, 40, 40])
 
 
 def test_a_point_and_a_comma_add_up_where_only_the_value_counts():

@@ -72,6 +72,14 @@ class Hypothesis(NamedTuple):
     meaning: Meaning = Meaning("", ())
 
 
+class _Spelling(NamedTuple):
+    weight: float
+    """Its chance, lowered if it is unusual."""
+    chance: float
+    symbols: tuple[str, ...]
+    meaning: Meaning
+
+
 class Transcript(NamedTuple):
     frames: Frames
     hypotheses: list[Hypothesis]
@@ -159,19 +167,20 @@ def _written_texts(frames: Frames, format: Format, count: int) -> list[Hypothesi
     probabilities, spelled = _merged(frames.probabilities, format), "".join(frames.spelled)
     filler = spelled[len(spelled.rstrip(FILLER)) :]
     found, _ = _search(probabilities, *format.spellings, max(_BEAM, 2 * count))
-    spellings, total, most = defaultdict(list), 1.0, 0.0
+    spellings: defaultdict[tuple[str, str | None], list[_Spelling]] = defaultdict(list)
+    total, most = 1.0, 0.0
     for symbols, chance in found:
         if not (meaning := format.meaning(symbols, filler)).text:
             continue
         weighted = chance if meaning.is_usual else chance * _UNUSUAL_WEIGHT
         total -= chance - weighted
         same = spellings[format.key(meaning.text), meaning.unit]
-        same.append((weighted, chance, symbols, meaning))
-        most = max(most, sum(weight for weight, *_ in same))
+        same.append(_Spelling(weighted, chance, symbols, meaning))
+        most = max(most, sum(one.weight for one in same))
         if len(spellings) >= count and chance < max(_NEGLIGIBLE * total, _SLIGHT * (total - most)):
             break
     hypotheses, probability = [], 1.0
-    for same in sorted(spellings.values(), key=lambda same: -sum(weight for weight, *_ in same)):
+    for same in sorted(spellings.values(), key=lambda same: -sum(one.weight for one in same)):
         weights, chances, _, meanings = zip(*same, strict=True)
         _, _, symbols, meaning = same[weights.index(max(weights))]
         doubted = [(p, one.doubt) for p, one in zip(chances, meanings, strict=True) if one.doubt]

@@ -8,7 +8,7 @@ from PIL import Image
 
 from eigendigits.arrays import Floats, Pixels
 from eigendigits.reading.layouts import bounds, from_shares
-from eigendigits.reading.lines import TALLEST_WEIGHT, Line
+from eigendigits.reading.lines import Line, line_height
 
 _HEADROOM = 1.15  # the recogniser errs more on digits that are too large than too small
 _FAINT_HEIGHT = 20  # pixels: the usual height of digits, where all are too faint to tell
@@ -54,10 +54,10 @@ class CellInk(NamedTuple):
             return Line(ends, np.full(2, len(self.levels) / 2), usual_height, light=False)
         tall = heights > _DIGIT * heights.max()
         x, y = (left + right)[tall] / 2, (top + bottom)[tall] / 2
-        height = (1 - TALLEST_WEIGHT) * heights[tall].mean() + TALLEST_WEIGHT * heights.max()
+        height = line_height(heights[tall].mean(), heights.max())
         along = x - x.mean()
         centres = y.mean() + along @ y / (along @ along + 2 * height**2) * (ends - x.mean())
-        return Line(ends, centres, _HEADROOM * float(height), light=False)
+        return Line(ends, centres, _HEADROOM * height, light=False)
 
 
 class Cell(NamedTuple):

@@ -13,12 +13,11 @@ from eigendigits.intake.morphology import black_hat
 
 RIVAL_HEIGHT = 0.55
 """The share of a line's height from which another counts as a second line, not as small print."""
-TALLEST_WEIGHT = 0.3
-"""That of a line's tallest digit in its height, against the mean of them all."""
 
 _LEAST_CONTRAST = 6  # grey levels; fainter marks are not brought to full strength
 _PAPER_RANK, _PEN_RANK = 40, 98  # percentiles of the band of the digits
 _DARKEST = 1.5  # of the pen's usual ink
+_TALLEST_WEIGHT = 0.3  # in a line's height, against the mean of its digits
 _ON_LINE = 0.6  # digit heights from the centre line
 _REDUCING_GAP = 3  # Pillow first shrinks by a whole factor, to within this of the final size
 
@@ -77,6 +76,11 @@ class Strip(NamedTuple):
     def columns(self, x: Floats) -> Floats:
         """Return where in the strip the picture's columns are."""
         return (x - self.left) / self.column_width
+
+
+def line_height(mean: float, tallest: float) -> float:
+    """Return the height of a line, given those of its digits."""
+    return float((1 - _TALLEST_WEIGHT) * mean + _TALLEST_WEIGHT * tallest)
 
 
 def cut_strip(picture: Image.Image, line: Line, size: StripSize) -> Strip:

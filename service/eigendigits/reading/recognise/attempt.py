@@ -132,8 +132,8 @@ class Attempt:
         for zoom, enough in self._further_views:
             if not read.may_have_digits or read.best.probability >= enough:
                 break
-            if not (cell.ink or cell.is_upside_down):  # the detector's line is only an estimate
-                line = views[0].frames.fitted(cell.line)
+            if len(views) == 1 and not (cell.ink or cell.is_upside_down):
+                line = read.frames.fitted(line)  # the detector's line is only an estimate
             views.append(self._view(cell, line._replace(height=zoom * line.height)))
             read = averaged(views, self.format)
         return read

@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from eigendigits.arrays import Floats, Ints
 from eigendigits.numerics.ctc import BLANK
-from eigendigits.reading.lines import TALLEST_WEIGHT, Line, Strip, StripSize, cut_strip
+from eigendigits.reading.lines import Line, Strip, StripSize, cut_strip, line_height
 from eigendigits.reading.recognise.alphabet import (
     DIGIT_SYMBOLS,
     DIGITS,
@@ -55,9 +55,9 @@ class Frames(NamedTuple):
         left, top, right, bottom = self.boxes.T
         heights = bottom - top
         tallest = heights[weights > _SHOWN * weights.max()].max()
-        height = (1 - TALLEST_WEIGHT) * (weights @ heights) + TALLEST_WEIGHT * tallest
+        height = line_height(float(weights @ heights), tallest)
         drop = weights @ ((top + bottom) / 2 - np.interp((left + right) / 2, line.x, line.y))
-        return line._replace(y=line.y + drop, height=max(float(height), line.height / 2))
+        return line._replace(y=line.y + drop, height=max(height, line.height / 2))
 
     def one_symbol(self) -> Floats:
         """Return the chance of each symbol being all that is there. Specks by a digit are free."""

@@ -10,7 +10,7 @@ from PIL import Image, ImageOps
 from eigendigits.arrays import Floats
 from eigendigits.numerics.strokes import draw
 from eigendigits.reading.layouts import bounds
-from eigendigits.reading.lines import Line
+from eigendigits.reading.lines import Line, line_height
 from eigendigits.reading.recognise.alphabet import DIGITS, FILLER, STRUCK
 from eigendigits.training.reader import paper, subjects
 from eigendigits.training.reader.strokes import PenStrokes, polyline
@@ -150,7 +150,7 @@ def _located(writing: PenStrokes, camera: Camera, light: bool) -> Written:
     x, y = (tall[:, :2] + tall[:, 2:]).T / 2
     ends = np.array([boxes[:, 0].min(), boxes[solid, 2].max()])
     centre = y.mean() + slope * (ends - x.mean())
-    line = Line(ends, centre, float(0.7 * heights.mean() + 0.3 * heights.max()), light)
+    line = Line(ends, centre, line_height(heights.mean(), heights.max()), light)
     return Written(line, symbols, boxes)
 
 

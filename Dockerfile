@@ -5,7 +5,7 @@ FROM ${BASE} AS build
 RUN python3 -m venv /opt/eigendigits
 WORKDIR /source
 COPY . .
-RUN /opt/eigendigits/bin/pip install --no-cache-dir --only-binary :all: -c constraints.txt '.[grpc]'
+RUN /opt/eigendigits/bin/pip install --no-cache-dir --only-binary :all: -c constraints.txt '.[grpc,ocr]'
 RUN /opt/eigendigits/bin/python -m eigendigits.cli.bake /opt/eigendigits/kernels
 
 FROM ${BASE}

@@ -61,7 +61,7 @@ $(VENV)/fresh-kernels: $(shell grep -rlE --include='*.py' '@(kernel|inlined|intr
 	find $(SOURCE) -name '*.nb[ci]' -delete
 	touch $@
 
-$(VENV)/compiled-kernels: $(VENV)/has-heic $(VENV)/has-reports $(VENV)/fresh-kernels
+$(VENV)/compiled-kernels: $(VENV)/has-heic $(VENV)/has-ocr $(VENV)/has-reports $(VENV)/fresh-kernels
 	$(BIN)/python -m eigendigits.cli.bake
 	touch $@
 

@@ -94,6 +94,8 @@ class OutputError(EigenDigitsError):
 class MissingExtraError(EigenDigitsError, ImportError):
     """An optional package that is not installed."""
 
+    code = BadValueError.code
+
 
 class EigenDigitsWarning(UserWarning):
     """The work was done, but not quite as asked."""

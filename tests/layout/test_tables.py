@@ -151,6 +151,6 @@ def test_a_new_locator_needs_only_its_entry_in_the_list(reader, monkeypatch):
     draw = ImageDraw.Draw(page := Image.new("L", (240, 70), 255))
     for x, text in (60, "47"), (180, "203"):
         draw.text((x, 35), text, 0, forms.font(34), "mm")
-    assert reader.read(page, grid="auto").detail == "found no ruled grid"
+    assert reader.read(page, grid="auto").detail == "found no table"
     monkeypatch.setattr(pipeline, "LOCATORS", [*pipeline.LOCATORS, halves])
     assert texts(reader.read(page, grid="auto")) == [["47", "203"]]

@@ -1,6 +1,7 @@
 """Arguments and options that several commands share."""
 
 from copy import copy
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,6 +15,10 @@ class Command(TyperCommand):
     """Refuses two values for an option that takes one, of which Typer would keep the last."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        args = [  # Typer has no option whose value may be left out
+            "--header=true" if word == "--header" and following.startswith("--") else word
+            for word, following in pairwise([*args, "--"])
+        ]
         collector = copy(self)
         collector.params = [copy(param) for param in self.params]
         options = (param for param in collector.params if isinstance(param, TyperOption))
@@ -59,7 +64,7 @@ Threshold = Annotated[
 ]
 Boxes = Annotated[int | None, Option("--boxes", metavar="N", help="Read a row of N boxes.")]
 Grid = Annotated[
-    str | None, Option("--grid", metavar="RxC", help="Read a ruled table: auto, or such as 9x9.")
+    str | None, Option("--grid", metavar="RxC", help="Read a table or list: auto, or such as 9x9.")
 ]
 Region = Annotated[
     str | None, Option("--region", metavar="L,T,R,B", help="Look only there; shares, from 0 to 1.")

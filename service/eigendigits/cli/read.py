@@ -38,6 +38,14 @@ def read(
     ] = None,
     boxes: flags.Boxes = None,
     grid: flags.Grid = None,
+    header: Annotated[
+        str | None,
+        Option(metavar="[A,B,C]", help="The first row names the columns; or give their names."),
+    ] = None,
+    ocr: Annotated[
+        bool | None, Option("--ocr/--no-ocr", help="Read a table's words. [default: if installed]")
+    ] = None,
+    all: Annotated[bool, Option("--all", help="Read every number on a page.")] = False,
     region: flags.Region = None,
     every: Annotated[int, Option(metavar="N", help="Read only the first page of each N.")] = 1,
     top: Annotated[int | None, Option(metavar="N", help="With --json, the N likeliest.")] = None,
@@ -50,7 +58,7 @@ def read(
     models: flags.Models = None,
     as_json: flags.AsJson = False,
 ) -> None:
-    """Read whole numbers, rows of boxes and tables.
+    """Read whole numbers, rows of boxes, tables and lists.
 
     A file or page that cannot be read is reported, and makes the exit status 2.
     """
@@ -58,6 +66,7 @@ def read(
     from eigendigits.model.registry import load_reader
     from eigendigits.options import declared, parse_options
     from eigendigits.reading.fields import ReadOptions
+    from eigendigits.reading.ocr import has_ocr
     from eigendigits.sheets.checking import ALTERNATIVES, write_checks
     from eigendigits.sheets.roster import read_roster
     from eigendigits.sheets.sheet import page_sheet, table_sheet
@@ -74,6 +83,7 @@ def read(
         raise BadValueError("--column names a column of --candidates, which is not given")
     asked = {name: flag for name, flag in context.params.items() if name in declared(ReadOptions)}
     asked["top"] = ALTERNATIVES if review and top is None else top
+    asked["ocr"] = has_ocr() if ocr is None else ocr
     options = parse_options(ReadOptions, asked | {"candidates": None})  # that flag names a file
     roster = read_roster(candidates, column, options.field) if candidates else None
     options = options.among(roster.members) if roster else options
@@ -81,7 +91,7 @@ def read(
 
     with progress_bars():
         scans = read_stack(reader, list_files(paths), options)
-        if roster and not (roster.is_list or grid):
+        if roster and not (roster.is_list or grid or all):
             flag_duplicates(scans, roster)
         sheet = table_sheet(scans) if grid else page_sheet(scans, roster)
         errors = [scan.reading.error for scan in scans if scan.reading.error]
@@ -102,8 +112,14 @@ def read(
         print_json({"results": results, "model": reader.identity})
     else:
         _report(sheet, output, review, is_grid=bool(grid))
+    if grid and ocr is None and not has_ocr() and any(map(_has_words, scans)):
+        complain("note", "to read the words too, install: pip install 'eigendigits[ocr]'")
     if len(errors) == len(scans) or (errors and not skip_unreadable):
         raise typer.Exit(2)
+
+
+def _has_words(scan: "Scan") -> bool:
+    return any(cell.status == "unfamiliar" for cell in scan.reading.parts)
 
 
 def _result(scan: "Scan", roster: "Roster | None", options: "ReadOptions") -> dict[str, Any]:
@@ -117,7 +133,7 @@ def _report(sheet: "Sheet", output: Path | None, review: Path | None, is_grid: b
     if output:
         say(f"Wrote {len(sheet.rows):,} row{'s' * (len(sheet.rows) != 1)} to {output}.")
     else:
-        _print_sheet(sheet)
+        _print_sheet(sheet, is_grid)
     if sheet.flags and (output or is_grid):
         say()
         say(f"{len(sheet.flags):,} to check:")
@@ -127,10 +143,12 @@ def _report(sheet: "Sheet", output: Path | None, review: Path | None, is_grid: b
         say(f"Open {review} to check the doubts and save the corrected table.")
 
 
-def _print_sheet(sheet: "Sheet") -> None:
-    """Leave out the named columns that are empty."""
+def _print_sheet(sheet: "Sheet", is_grid: bool) -> None:
+    """Leave out the named columns that are empty, unless they are a table's."""
     rows = [[f"{c:.4f}" if isinstance(c, float) else c or "" for c in row] for row in sheet.rows]
-    if sheet.header:
+    if sheet.header and is_grid:
+        rows.insert(0, list(sheet.header))
+    elif sheet.header:
         named = zip(sheet.header, *rows, strict=True)
         rows = list(map(list, zip(*(cells for cells in named if any(cells[1:])), strict=True)))
-    print_table(list(map(str, rows[0])), rows[1:], left=len(sheet.header))
+    print_table(list(map(str, rows[0])), rows[1:], left=0 if is_grid else len(sheet.header))

@@ -16,6 +16,7 @@ _FLAT = 6  # pixels: what is no taller is a dash, and says nothing of the digits
 _MARK = 0.45  # of the usual height: lower writing is a mark, such as a dash
 _SPECK = 3  # times smaller than its tallest piece: a speck, which does not lengthen a line
 _DIGIT = 0.6  # of a cell's tallest piece: lower ones do not place its line
+_LINE_GAP = 0.25  # of its height, between two lines
 _RINGED, _RING_CLEARANCE = 0.27, 0.07  # of a ring's height: the least digit in it, and gap to it
 
 
@@ -33,6 +34,28 @@ class CellInk(NamedTuple):
     @property
     def height(self) -> float:
         return float((self.pieces[:, 3] - self.pieces[:, 1]).max())
+
+    @property
+    def is_on_end(self) -> bool:
+        """Whether it is taller than its cell is wide, as a word is that has been turned."""
+        return bool(np.ptp(self.pieces[:, 1::2]) > self.levels.shape[1] - 2 * self.margin)
+
+    @property
+    def lines(self) -> Floats:
+        """The box of each line. Two parts of a broken digit, or of an =, make none of their own."""
+        pieces = self.pieces[self.pieces[:, 1].argsort()]
+        gaps = pieces[1:, 1] - np.maximum.accumulate(pieces[:-1, 3])
+        parts = np.split(pieces, np.flatnonzero(gaps > _LINE_GAP * self.height) + 1)
+        boxes = np.array([bounds(part.reshape(-1, 2)) for part in parts])
+        lines: Floats = boxes[boxes[:, 3] - boxes[:, 1] > max(_DIGIT * self.height, _FLAT)]
+        return lines if len(lines) else bounds(pieces.reshape(1, -1, 2))
+
+    @property
+    def widest_gap(self) -> float:
+        """Between its characters, in their height."""
+        tall = self.pieces[self.pieces[:, 3] - self.pieces[:, 1] > _DIGIT * self.height]
+        gaps = np.sort(tall[:, 0])[1:] - np.sort(tall[:, 2])[:-1]
+        return float(gaps.max(initial=0)) / max(self.height, 1)
 
     def turned(self, quarters: int) -> Self:
         levels, pieces, corners = self.levels, self.pieces, np.roll(self.corners, -quarters, 0)

@@ -6,15 +6,22 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eigendigits.arrays import Bools, Ints
 from eigendigits.numerics.ctc import BLANK
-from eigendigits.reading.cells import Cell
+from eigendigits.reading.cells import CellInk
 from eigendigits.reading.fields import Field
 from eigendigits.reading.layouts import Cells, FreeLine, NotFoundError
+from eigendigits.reading.ocr import Words
 from eigendigits.reading.recognise.attempt import Attempt
+from eigendigits.reading.recognise.columns import among_words
 from eigendigits.reading.recognise.decoding import Transcript, decode
 from eigendigits.reading.recognise.format import ANY_FORMAT
 
 _RIVAL = 0.1  # the probability from which another row of boxes holds a number too
+_PLAIN = 0.98  # the probability from which digits among words are given as a number
+_FAR_APART = 2  # digit heights
+_AMONG_WORDS = "it stands among words or marks, and may be one"
+_SPLIT = "it may be one number with the next"
 _STRUCK = "a number beside it is struck out"
 
 
@@ -26,6 +33,11 @@ class Checked(NamedTuple):
     """Why it is at best `uncertain`."""
     rivals: int = 0
     """How many other numbers may as well be the one that is meant."""
+    among_words: bool = False
+    """Whether it is in a row of headings, or in a column that is mostly not numbers."""
+    table_doubt: str | None = None
+    """The part of its doubt that holds for whatever it says."""
+    words: Words | None = None
 
 
 def check(attempts: Sequence[Attempt], field: Field) -> list[Checked | None]:
@@ -34,9 +46,7 @@ def check(attempts: Sequence[Attempt], field: Field) -> list[Checked | None]:
     if isinstance(layout := best.layout, Cells) and layout.is_table:
         if field.grid and (wanted := field.grid.shape) and wanted != layout.shape:
             raise NotFoundError.other_shape(layout.shape, wanted)
-        doubt = "it is not clear which way up the table is" if best.may_be_turned else None
-        pairs = zip(best.cells, best.transcripts, strict=True)
-        return [_check_cell(cell, read, doubt) if cell and read else None for cell, read in pairs]
+        return _check_table(best, layout)
     if not (read := best.transcripts[0]):
         return [None]
     if not isinstance(layout, FreeLine):
@@ -67,14 +77,42 @@ def _doubt(read: Transcript) -> str | None:
     return _STRUCK if read.has_struck_writing else read.best.meaning.doubt
 
 
-def _check_cell(cell: Cell, read: Transcript, doubt: str | None) -> Checked | None:
-    if cell.is_faint and (read.has_other_writing or not read.has_digits):
-        return None
-    doubt = "the writing is very faint" if cell.is_faint else doubt
-    if read.has_other_writing and read.may_have_digits and read.hypotheses:
-        reasons = "; ".join(filter(None, [_fault(read), doubt]))
-        return Checked(read._replace(hypotheses=[]), reasons)  # "Day 1" is not the number 1
-    return Checked(read, _fault(read), doubt or _doubt(read))
+def _check_table(table: Attempt, layout: Cells) -> list[Checked | None]:
+    reads = table.transcripts
+    doubt = "it is not clear which way up the table is" if table.may_be_turned else None
+    if layout.phrases is None:
+        are_words, are_split = among_words(reads, layout.shape[1]), np.zeros(len(reads), bool)
+    else:
+        are_words, are_split = np.zeros(len(reads), bool), _beside_numbers(reads, layout.phrases)
+    return [
+        _check_cell(cell.ink, read, doubt or _SPLIT * is_split, is_word)
+        if cell and cell.ink and read
+        else None
+        for cell, read, is_word, is_split in zip(
+            table.cells, reads, are_words.tolist(), are_split.tolist(), strict=True
+        )
+    ]
+
+
+def _beside_numbers(reads: Sequence[Transcript | None], phrases: Ints) -> Bools:
+    is_number = np.array([bool(read and read.is_number) for read in reads])
+    pairs = is_number[1:] & is_number[:-1] & (np.diff(phrases.ravel()) == 0)
+    return np.asarray(np.append(pairs, False) | np.append(False, pairs))
+
+
+def _check_cell(ink: CellInk, read: Transcript, doubt: str | None, is_word: bool) -> Checked:
+    general = "the writing is very faint" if ink.is_faint else doubt or None
+    fault, doubt = _fault(read), general or _doubt(read)
+    if len(ink.lines) > 1:
+        fault = "there are several lines of writing"
+    elif is_word and not fault:
+        doubt = doubt or _AMONG_WORDS
+        fault = None if read.best.probability > _PLAIN else _AMONG_WORDS
+    elif ink.widest_gap > _FAR_APART and not read.best.meaning.unit:
+        doubt = doubt or "it may be two numbers"
+    if fault and read.may_have_digits and read.hypotheses:  # "Day 1" is not the number 1
+        read = read._replace(hypotheses=[])
+    return Checked(read, fault, None if fault else doubt, 0, is_word, general)
 
 
 def _row_doubt(row: Attempt, layout: Cells, read: Transcript, rivals: list[Attempt]) -> str | None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eigendigits.arrays import Floats
 from eigendigits.numerics.ctc import BLANK
 from eigendigits.reading.cells import turn
 from eigendigits.reading.layouts import Cells, FreeLine
@@ -33,8 +34,13 @@ _WORD_WEIGHT = 0.1  # so a number beats a word up to ten times its size
 _SURE = 0.98  # the chance from which the way up is not in doubt
 _TURNED_ODDS = 0.03  # against upright, for each other way
 _FEWEST_TURNED = 3  # characters of a free line; a letter or two, turned, may pass for digits
-_SAMPLE = 16  # cells of a table that are read each way up
+_FEWEST_SAMPLED, _MOST_SAMPLED = 8, 48  # cells of a table that are read each way up
+# Log-odds: by which a way up is ruled out; against upright, for a doubt; of a word in the top row.
+_LEAD, _OPPOSED, _HEADING = 12, 2, 2.5
 _CELL_WEIGHT = 0.5  # cells are not independent: one hand writes them all
+_ON_END = 2.5  # log-odds against writing that is taller than its cell is wide
+_LEGIBLE_CELL = 0.95  # a 6 that reads better than a 9 says nothing of the way up
+_MOST_COUNTED = 4  # characters of a cell, or words of a row
 _LOGITS, _NEARLY_NONE = (-2, 7), 1e-9  # bound what one cell can say
 _LEAST_MATCH = 1e-3  # the chance that a number is meant though no candidate matches it
 
@@ -111,27 +117,61 @@ def _right_way_up(attempt: Attempt, layout: Cells) -> Attempt:
     """Return it the way up in which it reads best. Upright is preferred when that is close."""
     turned, turns = cache(attempt.turned), layout.turns
     if layout.is_table:
-        evidence = [_table_evidence(attempt, quarters) for quarters in turns]
+        evidence = _table_evidence(attempt, layout)
     elif layout.is_upright and attempt.format.is_listed and attempt.probability > _SURE:
         return attempt
     else:
-        evidence = [_row_evidence(turned(quarters)) for quarters in turns]
+        evidence = np.array([_row_evidence(turned(quarters)) for quarters in turns])
     priors = [1 if layout.turned(quarters).is_upright else _TURNED_ODDS for quarters in turns]
     scores = np.log(priors) + evidence
     best = turns[scores.argmax()]
     if 1 / np.exp(scores - scores.max()).sum() > _SURE:
         return turned(best)
     if layout.is_table:
-        return replace(turned(best), may_be_turned=best != 0)
+        is_opposed = evidence.max() - evidence[scores.argmax()] > _OPPOSED
+        return replace(turned(best), may_be_turned=is_opposed or priors[scores.argmax()] < 1)
     texts = {turned(quarters).best[0].text for quarters in turns}
     return replace(turned(best), may_be_turned=len(texts) > 1)
 
 
-def _table_evidence(table: Attempt, quarters: int) -> float:
-    clear = [cell for cell in table.cells if cell and not cell.is_faint]
-    size, free = min(len(clear), _SAMPLE), replace(table, format=ANY_FORMAT, count=1)
-    sample = turn([clear[n * len(clear) // size] for n in range(size)], quarters)
-    return _evidence(free.transcribe(cell).best.probability for cell in sample if cell)
+def _table_evidence(table: Attempt, layout: Cells) -> Floats:
+    """Read more and more cells each way up, until one way leads. Headings are at the top."""
+    turns, free = np.array(layout.turns), replace(table, format=ANY_FORMAT, count=1)
+    clear = [n for n, cell in enumerate(table.cells) if cell and not cell.is_faint]
+    sample = np.random.default_rng(0).permutation(clear)[:_MOST_SAMPLED].tolist()
+    evidence: Floats = np.array(layout.ways_up, float)[turns]
+    is_possible = np.ones(len(turns), bool)
+
+    @cache
+    def read(number: int, quarters: int) -> Transcript:
+        (cell,) = filter(None, turn([table.cells[number]], quarters))
+        return free.transcribe(cell)
+
+    for count, number in enumerate(sample, 1):
+        ways = turns[is_possible].tolist()
+        if (cell := table.cells[number]) and cell.ink:
+            evidence[is_possible] -= [_ON_END * cell.ink.turned(q).is_on_end for q in ways]
+        evidence[is_possible] += _cell_evidence({q: read(number, q) for q in ways})
+        if count >= _FEWEST_SAMPLED:
+            evidence[~(is_possible := evidence > evidence.max() - _LEAD)] = -np.inf
+        if is_possible.sum() == 1:
+            return evidence
+    numbers = np.arange(len(table.cells)).reshape(layout.shape)
+    for n, quarters in zip(np.flatnonzero(is_possible), turns[is_possible].tolist(), strict=True):
+        top = np.intersect1d(np.rot90(numbers, quarters)[0], clear).tolist()[:_FEWEST_SAMPLED]
+        words = sum(read(number, quarters).has_other_writing for number in top)
+        evidence[n] += _HEADING * min(words, _MOST_COUNTED)
+    return evidence
+
+
+def _cell_evidence(reads: dict[int, Transcript]) -> list[float]:
+    """Seen from its end, any word or number is one mark. So each further character counts too."""
+    counts = {quarters: read.frames.character_count for quarters, read in reads.items()}
+    return [
+        _evidence([min(read.best.probability, _LEGIBLE_CELL)])
+        + _CELL_WEIGHT * min(max(counts[q], counts.get(q ^ 2, 0), 1), _MOST_COUNTED)
+        for q, read in reads.items()
+    ]
 
 
 def _row_evidence(row: Attempt) -> float:

@@ -3,7 +3,7 @@
 import math
 from functools import cached_property, partial
 from itertools import chain, islice
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field
@@ -16,12 +16,14 @@ from eigendigits.reading.checks import Checked
 from eigendigits.reading.choose import SURE_SCORE
 from eigendigits.reading.fields import ReadOptions
 from eigendigits.reading.layouts import FreeLine, Layout, bounds
+from eigendigits.reading.ocr import Words
 from eigendigits.reading.picture import Grey
+from eigendigits.reading.recognise.attempt import Attempt
 from eigendigits.reading.recognise.decoding import place
 from eigendigits.reading.recognise.format import Format
-from eigendigits.reading.results import Alternative, Character, Reading
+from eigendigits.reading.results import DOUBTED, Alternative, Character, Reading
+from eigendigits.reading.wholes import as_numbers, as_table
 
-_DOUBTED = 0.5  # the most confidence for a reading that could as well be meant another way
 _LEAST_CHANCE, _PRECISION = 1e-30, 1e-7  # sums over paths are only so exact
 _LARGEST_INTEGER = 1e15  # JSON's readers round a longer one
 
@@ -78,26 +80,36 @@ class Scorer(NamedTuple):
     grey: Grey
     options: ReadOptions
 
-    def score(self, layout: Layout, texts: list[Checked | None]) -> Reading:
-        readings = [self._text(layout, checked) if checked else self.blank() for checked in texts]
+    def score(self, attempt: Attempt, texts: list[Checked | None]) -> Reading:
+        layout, field = attempt.layout, self.options.field
+        readings = [self._text(layout, checked) if checked else self._empty() for checked in texts]
         whole = readings[0]
         if isinstance(layout, FreeLine):
             whole.box = whole.box or self.grey.box(layout.line.bounds)
-        elif layout.is_table:
-            for cell, corners in zip(readings, chain(*layout.corners), strict=True):
-                self._place(cell, corners)
-            whole = self._table(readings, layout.shape[1])
+        elif not layout.is_table:
             self._place(whole, layout.outline)
         else:
-            self._place(whole, layout.outline)
-        for reading in whole, *chain(*whole.cells or ()):  # last, so that nothing uses the rounded
+            for cell, corners in zip(readings, chain(*layout.corners), strict=True):
+                self._place(cell, corners)
+            for row, column, span, corners in layout.places.values():
+                if span != (1, 1):
+                    self._place(merged := readings[row * layout.shape[1] + column], corners)
+                    merged.span = span
+            if field.all:
+                whole = as_numbers(readings, attempt.transcripts)
+            else:
+                whole = as_table(readings, attempt.transcripts, layout, field.header)
+                self._place(whole, layout.outline)
+        for reading in whole, *whole.parts:  # last, so that nothing uses the rounded
             reading.confidence = reading.confidence and reported(reading.confidence)
             for part in (*reading.characters, *(reading.top or ())):
                 part.confidence = reported(part.confidence)
         return whole
 
     def blank(self) -> Reading:
-        return Reading(status="blank", top=[] if self.options.top else None, model=self.model)
+        reading = self._empty()
+        reading.numbers = [] if self.options.field.all else None
+        return reading
 
     def not_found(self, detail: str) -> Reading:
         reading = self.blank()
@@ -105,12 +117,30 @@ class Scorer(NamedTuple):
         reading.cells = [] if self.options.field.grid else None
         return reading
 
+    def _empty(self) -> Reading:
+        return Reading(status="blank", top=[] if self.options.top else None, model=self.model)
+
+    def _status(self, confidence: float) -> Literal["ok", "uncertain"]:
+        least = self.trust.least_ok if self.options.threshold is None else self.options.threshold
+        return "ok" if reported(confidence) >= least else "uncertain"
+
+    def _words(self, words: Words, doubt: str | None) -> Reading:
+        reading = self._empty()
+        reading.text, reading.confidence, reading.kind = *words, "text"
+        reading.status = self._status(words.confidence)
+        if doubt:
+            reading.doubt(doubt)
+            reading.confidence = min(words.confidence, DOUBTED)
+        return reading
+
     def _text(self, layout: Layout, checked: Checked) -> Reading:
-        (read, fault, doubt, rivals), reading = checked, self.blank()
+        if checked.words:
+            return self._words(checked.words, checked.doubt)
+        (read, fault, doubt, rivals), reading = checked[:4], self._empty()
         reading.status, reading.detail = "unfamiliar", fault
         if not (read.may_have_digits and read.hypotheses):
             return reading
-        format, threshold = self.options.field.allowed, self.options.threshold
+        format = self.options.field.allowed
         calibrated = partial(self.trust.confidence, case=Case.of(layout, format))
         ranked, left = [], 1.0
         likeliest: dict[str, float] = {}  # a text may come again with another unit
@@ -122,12 +152,11 @@ class Scorer(NamedTuple):
             left -= confidence  # so that they sum to at most 1
         best, confidence = read.best, ranked[0].confidence
         if not fault:
-            least = self.trust.least_ok if threshold is None else threshold
-            reading.status = "ok" if reported(confidence) >= least else "uncertain"
+            reading.status = self._status(confidence)
         if doubt:
             reading.doubt(doubt)
             for alternative in ranked:
-                alternative.confidence *= _DOUBTED / max(confidence, _DOUBTED)
+                alternative.confidence *= DOUBTED / max(confidence, DOUBTED)
         probabilities, boxes = place(read.frames, format, best)
         reading.characters = [
             Character(label, max(calibrated(probability), confidence), self.grey.box(box))
@@ -140,16 +169,6 @@ class Scorer(NamedTuple):
         reading.value = _value(best.text) if format.has_value else None
         reading.unit, reading.top = best.meaning.unit, ranked if self.options.top else None
         return reading
-
-    def _table(self, cells: list[Reading], columns: int) -> Reading:
-        doubtful = sum(cell.needs_checking for cell in cells)
-        return Reading(
-            confidence=math.prod(cell.confidence for cell in cells if cell.confidence is not None),
-            status="uncertain" if doubtful else "ok",
-            detail=f"{doubtful} of {len(cells)} cells need checking" if doubtful else None,
-            cells=[cells[start : start + columns] for start in range(0, len(cells), columns)],
-            model=self.model,
-        )
 
     def _place(self, reading: Reading, corners: Floats) -> None:
         reading.box, reading.corners = self.grey.box(bounds(corners)), self.grey.points(corners)

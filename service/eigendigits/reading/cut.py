@@ -1,5 +1,7 @@
 """A whole layout in, the ink of its cells out: without paper, rules or the neighbours' strokes."""
 
+import math
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +12,13 @@ from eigendigits.intake.morphology import close, grow, smooth
 from eigendigits.intake.regions import label
 from eigendigits.reading.blur import deconvolve, edge_width
 from eigendigits.reading.cells import Cell, CellInk, with_lines
-from eigendigits.reading.erase import erase_rules
+from eigendigits.reading.erase import erase_lines, erase_rules
 from eigendigits.reading.layouts import FreeLine, Layout, cell_sizes, rectify
 
 _LEAST_SIDE, _MOST_SIDE = 40, 72  # pixels; a cell's shorter side is brought between them
 _LEAST_INSIDE = 4  # pixels between the rules of the narrowest cell
+_LINES = 0.85  # of the depth of the paper's own lines, which is taken off all ink
+_LINE_REACH = 5  # pixels, within which a rule among unruled writing is erased
 _SHARP_PIXELS = 4  # smoothing alone makes an edge 3 wide
 # Grey levels, on paper brought to white:
 _DARKEST_GRAIN, _PEN = 70, 180
@@ -53,22 +57,29 @@ def cut(picture: Image.Image, layout: Layout) -> list[Cell | None]:
     """
     if isinstance(layout, FreeLine):
         return [Cell(picture, layout.line)]
-    picture = ImageOps.invert(picture) if layout.light else picture
-    corners = layout.corners.reshape(-1, 4, 2)
-    sizes = cell_sizes(corners)
-    shortest = float(np.median(sizes, axis=0).min())
+    places = list(layout.places.values())
+    sizes = np.array([cell_sizes(place.corners) for place in places])
+    shortest = float(np.median(cell_sizes(layout.corners), axis=(0, 1)).min())
     side = round(min(max(shortest, _LEAST_SIDE), _MOST_SIDE))
-    factor = max(round(shortest / side), 1)
+    # A page's words are of any size, and each is scaled by its own.
+    zooms = side / (np.full(len(places), shortest) if layout.phrases is None else sizes[:, 1])
+    factor = max(round(1 / zooms.max()), 1)
     small = picture.reduce(factor) if factor > 1 else picture
+    light = np.broadcast_to(layout.light, layout.shape)
+    if light.mean() > 1 / 2:
+        small, light = ImageOps.invert(small), ~light
+    if layout.rules:
+        rules = [rule._replace(points=(rule.points + 0.5) / factor - 0.5) for rule in layout.rules]
+        small = Image.fromarray(erase_lines(np.asarray(small), rules, _LINE_REACH))
     inks = [
-        _without_paper(small, quad / factor, size * side / shortest, side)
-        for quad, size in zip(corners, sizes, strict=True)
+        _without_paper(small, at.corners / factor, size, side, light[at.row, at.column])
+        for at, size in zip(places, sizes * zooms[:, None], strict=True)
     ]
     margin, band = round(_MARGIN * side), round(_RULE_REACH * side)
-    for start in range(0, len(inks), columns := layout.shape[1]):
-        row = [ink for ink, _ in inks[start : start + columns]]
-        erase_rules(row, margin, band, layout.side_share)
-    crops = [_measured(ink, is_bare, side) for ink, is_bare in inks]
+    for _, pairs in groupby(zip(places, inks, strict=True), lambda pair: pair[0].row):
+        if layout.rules is None:
+            erase_rules([ink for _, (ink, _) in pairs], margin, band, layout.side_share)
+    crops = [_measured(ink - _LINES * layout.line_depth, is_bare, side) for ink, is_bare in inks]
     depths = np.array([crop.depth for crop in crops])
     floor = _noise_floor(float(np.median([crop.grain for crop in crops])))
     written = depths[depths > max(floor, _BLANK * float(np.percentile(depths, _DARK_RANK)))]
@@ -80,9 +91,11 @@ def cut(picture: Image.Image, layout: Layout) -> list[Cell | None]:
         for n, c in enumerate(crops)
         if c.depth > max(least, min(_noise_floor(c.grain), usual / 2))
     }
-    owned: list[CellInk | None] = [None] * len(crops)
+    owned: list[CellInk | None] = [None] * math.prod(layout.shape)
     for (n, crop), width in zip(inked.items(), _blurs([*inked.values()], side), strict=True):
-        owned[n] = _own_ink(crop, corners[n], floor / 2, width, crop.depth < faint)
+        row, column, _, corners = places[n]
+        ink = _own_ink(crop, corners, floor / 2, width, crop.depth < faint)
+        owned[row * layout.shape[1] + column] = ink
     return with_lines(owned)
 
 
@@ -103,12 +116,13 @@ def _blurs(crops: list[_Crop], side: int) -> list[float]:
 
 
 def _without_paper(
-    picture: Image.Image, corners: Floats, size: Floats, side: int
+    picture: Image.Image, corners: Floats, size: Floats, side: int, is_light: bool
 ) -> tuple[Floats, Bools]:
     """Return the ink of a cell and its margin, and which pixels clear of its rules have none."""
     margin, reach, band = (round(share * side) for share in (_MARGIN, _PEN_REACH, _RULE_REACH))
     width, height = (max(round(length), 2 * band + _LEAST_INSIDE) for length in size.tolist())
     grey = np.array(rectify(picture, corners, (width, height), margin))
+    grey = ~grey if is_light else grey
     paper = close(grey, reach, reach)
     ink = (paper - grey) * (np.float32(255) / np.maximum(paper, paper.max() // _DEEPEST_SHADOW + 1))
     inside = _inside(ink, side)
@@ -132,7 +146,7 @@ def _inside(ink: Array, side: int) -> Array:
 
 def _darkest(ink: Array, side: int) -> Array:
     """Return the level that a short stroke reaches, and a speck does not."""
-    return np.asarray(np.sort(ink, axis=None)[-side // _DARKEST_PIXELS])
+    return np.asarray(np.sort(ink, axis=None)[-side // _DARKEST_PIXELS :][0])
 
 
 def _own_ink(

@@ -2,16 +2,20 @@
 
 from collections.abc import Sequence
 from itertools import product
+from operator import attrgetter
 
+import cv2
 import numpy as np
 
-from eigendigits.arrays import Floats, to_pixels
+from eigendigits.arrays import Floats, Pixels, to_pixels
 from eigendigits.intake.morphology import close, dilate
+from eigendigits.reading.layouts import Rule
 
 _RANK = 70  # the percentile of the ink along a rule that is its depth
 _FLANK = 0.7  # of a row's depth: the least that is erased beside it
 _SLACK, _OVER_ERASING = 1.2, 1.25  # a rule may be so much darker in places than is measured
 _HEAVIEST = 1.3  # of a rule's usual weight: where it has more, writing lies along it
+_LINE_SLACK, _DEPTH = 1.5, attrgetter("depth")  # a line's depth was measured on a smoothed picture
 _FEWEST = 3  # cells that tell the usual weight
 _GAPS, _EDGE = 6, 3  # divisors: of a rule's length, for its gaps; of its depth, for its edge
 
@@ -30,6 +34,18 @@ def erase_rules(row: Sequence[Floats], margin: int, reach: int, side_share: floa
         open_part = int((1 - side_share) * (len(ink) - 2 * margin))  # over a comb's ticks
         profile = _profile(ink.T[edge], reach, slice(margin + open_part, -margin))
         _subtract(ink.T[edge, open_part and max(margin + open_part - reach, 0) :], profile)
+
+
+def erase_lines(grey: Pixels, rules: Sequence[Rule], reach: int) -> Pixels:
+    """Lighten a picture along lines. What is twice as dark as a line is a stroke, and stays."""
+    for is_level in {rule.is_level for rule in rules}:
+        limits = np.zeros_like(grey)
+        for points, depth, _ in sorted((r for r in rules if r.is_level == is_level), key=_DEPTH):
+            most = min(_LINE_SLACK * depth, 255)
+            cv2.polylines(limits, [points.round().astype(np.int32)], False, most, reach)
+        depths = close(grey, reach * is_level, reach * (not is_level)) - grey
+        grey = grey + np.minimum(depths, cv2.subtract(limits, cv2.subtract(depths, limits)))
+    return grey
 
 
 def _profile(band: Floats, reach: int, ruled: slice) -> Floats:

@@ -1,16 +1,17 @@
 """What a caller can ask of a reader. The query, its schema and the protocol all come from here."""
 
+import csv
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace as replace_fields
 from functools import cached_property
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from eigendigits.errors import BadValueError
+from eigendigits.errors import BadValueError, LimitError, require_extra
 from eigendigits.options import Count, Threshold
 from eigendigits.reading.recognise.format import ANY_FORMAT, MAX_CANDIDATES, MAX_CHARACTERS, Format
 from eigendigits.reading.recognise.notation import DecimalMark
@@ -46,6 +47,31 @@ class Grid(NamedTuple):
         )
 
 
+def check_size(cells: int) -> None:
+    if cells > MAX_CELLS:
+        raise LimitError(f"has a grid of {cells:,} cells; the limit is {MAX_CELLS:,}")
+
+
+class Header(NamedTuple):
+    names: tuple[str, ...] | None
+    """None if the table's first row has them."""
+
+    @classmethod
+    def parse(cls, given: Any) -> Self | None:
+        """Take true or false, a line of CSV, or a list of names."""
+        if (word := str(given).strip().lower()) in ("true", "false"):
+            return cls(None) if word == "true" else None
+        with suppress(TypeError, AttributeError, csv.Error):
+            lines = (
+                csv.reader([given], skipinitialspace=True) if isinstance(given, str) else [given]
+            )
+            if any(names := tuple(name.strip() for line in lines for name in line)):
+                return cls(names)
+        raise BadValueError(
+            f"header is {str(given)[:40]!r}; expected true, or the columns' names such as a,b,c"
+        )
+
+
 class Region(NamedTuple):
     """Shares of a picture's sides."""
 
@@ -73,16 +99,30 @@ class Field(Struct, frozen=True, dict=True):
     candidates: Annotated[Candidates | None, "The texts that it can be, one a line."] = None
     decimal: Annotated[DecimalMark | None, "The decimal mark; the other parts thousands."] = None
     boxes: Annotated[BoxCount | None, "Read a row of N boxes."] = None
-    grid: Annotated[Grid | None, "Read a ruled table: `auto`, or such as `9x9`."] = None
+    grid: Annotated[Grid | None, "Read a table or a list: `auto`, or such as `9x9`."] = None
+    all: Annotated[bool, "Read every number on the page."] = False
+    header: Annotated[Header | None, "`true` if the first row names the columns, or `a,b,c`."] = (
+        None
+    )
+    ocr: Annotated[bool, "Read a table's words too, by the extra `ocr`."] = False
     region: Annotated[Region | None, "Look only in `left,top,right,bottom`, each 0 to 1."] = None
 
     def __post_init__(self) -> None:
-        if self.boxes and self.grid:
-            raise BadValueError("boxes and grid are both given; choose one")
+        if len(given := [name for name in ("boxes", "grid", "all") if getattr(self, name)]) > 1:
+            raise BadValueError(f"{given[0]} and {given[1]} are both given; choose one")
+        if self.header and not self.grid:
+            raise BadValueError("header names the columns of a table; give grid too")
+        if self.ocr:
+            require_extra("rapidocr", "ocr", "reading words needs an OCR engine")
         if (digits := self.allowed.digit_count) > (self.boxes or MAX_CHARACTERS):
             raise BadValueError(
                 f"format={self.format.mask} has {digits} digits, but boxes is {self.boxes}"
             )
+
+    @property
+    def has_layout(self) -> bool:
+        """Whether it is anything but one free line."""
+        return bool(self.boxes or self.grid or self.all)
 
     @cached_property
     def allowed(self) -> Format:

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 from PIL import Image
 
-from eigendigits.arrays import Bools, Floats
+from eigendigits.arrays import Bools, Floats, Ints
 from eigendigits.errors import LimitError
 from eigendigits.reading.lines import Line
 
@@ -31,18 +32,39 @@ class FreeLine:
         return self.support * self.factor**2
 
 
+class Rule(NamedTuple):
+    """A long line that is no writing."""
+
+    points: Floats
+    depth: float
+    """In grey levels."""
+    is_level: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Cells:
     corners: Floats
     """(rows, columns, 4, 2): each cell's x and y, clockwise from its top left."""
     is_table: bool = False
     """Whether each cell holds a text. If not, they are boxes, with a character of one text each."""
-    light: bool = False
-    """Whether the ink is lighter than the paper."""
+    light: bool | Bools = False
+    """Whether the ink is lighter than the paper: in all cells, or in each."""
     side_share: float = 1
     """How much of a cell's sides is ruled, from the bottom. It is less than 1 in a comb."""
     in_table: bool = False
     """Whether the sides of boxes go on into another row."""
+    groups: Ints | None = None
+    """(rows, columns): the cells of a merged one have the same number."""
+    rules: Sequence[Rule] | None = None
+    """If the cells are only where writing stands: the dark rules that may cross them."""
+    line_depth: float = 0
+    """That of squared paper's lines, in grey levels on paper that is brought to white."""
+    phrases: Ints | None = None
+    """(rows, 1), if the cells are a page's words: those that stand close have the same number."""
+    ways_up: tuple[float, ...] = (0, 0, 0, 0)
+    """The log-odds for each quarter turn, from the shapes of the page's letters."""
+    doubt: str | None = None
+    """Why it may not be the whole table."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -54,6 +76,28 @@ class Cells:
         outline: Floats = self.corners[[0, 0, -1, -1], [0, -1, -1, 0], range(4)]
         return outline
 
+    @cached_property
+    def places(self) -> dict[int, "Place"]:
+        """Where there may be writing, by the number of its group, in reading order."""
+        found: dict[int, Place] = {}
+        for (row, column), group in zip(
+            np.ndindex(self.shape), self._groups.ravel().tolist(), strict=True
+        ):
+            top, left = found[group][:2] if group in found else (row, column)
+            corners = self.corners[[top, top, row, row], [left, column, column, left], range(4)]
+            found[group] = Place(top, left, (row + 1 - top, column + 1 - left), corners)
+        return found
+
+    @property
+    def first_cells(self) -> dict[int, int]:
+        """For each group, the number of its first cell, counting row by row."""
+        return {group: at.row * self.shape[1] + at.column for group, at in self.places.items()}
+
+    @property
+    def _groups(self) -> Ints:
+        apart = np.arange(math.prod(self.shape)).reshape(self.shape)
+        return apart if self.groups is None else self.groups
+
     @property
     def is_upright(self) -> bool:
         x, y = self.outline[1] - self.outline[0]
@@ -62,17 +106,26 @@ class Cells:
     @property
     def turns(self) -> tuple[int, ...]:
         """The ways up in which it may be meant, as quarter turns."""
-        return (0, 1, 2, 3) if self.is_table else (0, 2)
+        return (0, 1, 2, 3) if self.is_table and self.rules is None else (0, 2)
 
     def turned(self, quarters: int) -> Self:
         """Return the layout as it is read once the picture is turned anticlockwise."""
-        return replace(self, corners=np.roll(np.rot90(self.corners, quarters), -quarters, axis=2))
+        return replace(
+            self,
+            corners=np.roll(np.rot90(self.corners, quarters), -quarters, axis=2),
+            light=np.rot90(np.broadcast_to(self.light, self.shape), quarters),
+            groups=np.rot90(self._groups, quarters),
+            phrases=None if self.phrases is None else np.rot90(self.phrases, quarters),
+        )
 
-    def holds(self, points: Floats) -> Bools:
-        """Say which points are inside the outline."""
-        sides = np.roll(self.outline, -1, axis=0) - self.outline
-        ways = points[:, None] - self.outline
-        return np.asarray((sides[:, 0] * ways[..., 1] > sides[:, 1] * ways[..., 0]).all(axis=1))
+
+class Place(NamedTuple):
+    """A cell, or a merged one at its first row and column."""
+
+    row: int
+    column: int
+    span: tuple[int, int]
+    corners: Floats
 
 
 Layout: TypeAlias = FreeLine | Cells

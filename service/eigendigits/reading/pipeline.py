@@ -26,6 +26,7 @@ from eigendigits.reading.picture import Grey, load_grey
 from eigendigits.reading.recognise.attempt import Attempt
 from eigendigits.reading.recognise.recognizer import Recognizer
 from eigendigits.reading.results import Reading
+from eigendigits.reading.words import with_words
 
 
 class Pipeline(NamedTuple):
@@ -62,7 +63,10 @@ class Pipeline(NamedTuple):
         try:
             if not (attempts := self.find(grey.image, field, options.top or 1)):
                 return scorer.blank()
-            return scorer.score(attempts[0].layout, check(attempts, field))
+            best, checked = attempts[0], check(attempts, field)
+            if field.grid and field.ocr:
+                checked = with_words(best, checked, field)
+            return scorer.score(best, checked)
         except NotFoundError as error:
             return scorer.not_found(str(error))
         except CrowdedError as error:

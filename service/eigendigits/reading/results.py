@@ -9,6 +9,9 @@ from eigendigits.errors import EigenDigitsError
 from eigendigits.identity import Identity
 from eigendigits.reading.recognise.format import Format
 
+DOUBTED = 0.5
+"""The most confidence for a reading that could as well be meant another way."""
+
 Confidence = Annotated[float, Meta(ge=0, le=1)]
 Box = Annotated[tuple[int, int, int, int], Meta(description="Left, top, right, bottom.")]
 Corners = Annotated[list[tuple[int, int]], Meta(description="Clockwise from the top left as read.")]
@@ -33,6 +36,7 @@ class Reading:
 
     `text` and `confidence` are null for empty paper, and for writing that has no digit. A table
     has rows of `cells` in place of `text` and `characters`, and no rows if it was not found.
+    With `all`, a page has `numbers` in their place.
     """
 
     text: str | None = None
@@ -44,8 +48,16 @@ class Reading:
     unit: str | None = None
     top: list[Alternative] | None = None
     detail: str | None = None
+    warning: (
+        Annotated[str, Meta(description="The part of a table's detail that no cell has.")] | None
+    ) = None
     corners: Corners | None = None
+    span: Annotated[tuple[int, int], Meta(description="Rows and columns, if merged.")] | None = None
+    kind: Annotated[Literal["text"], Meta(description="If it is words.")] | None = None
+    heading: Annotated[bool, Meta(description="If it names its column.")] | None = None
+    header: Annotated[list[str], Meta(description="The columns' names.")] | None = None
     cells: list[list["Reading"]] | None = None
+    numbers: list["Reading"] | None = None
     page: int | None = None
     size: Annotated[tuple[int, int], Meta(description="Width and height, for boxes.")] | None = None
     preview: Annotated[str, Meta(description="A JPEG, as a data URL.")] | None = None
@@ -54,7 +66,12 @@ class Reading:
 
     @property
     def needs_checking(self) -> bool:
-        return self.status not in ("ok", "blank")
+        return self.status not in ("ok", "blank") and not self.heading
+
+    @property
+    def parts(self) -> list["Reading"]:
+        """Its cells, row by row, or its numbers."""
+        return self.numbers or [cell for row in self.cells or () for cell in row]
 
     def doubt(self, reason: str) -> None:
         """Keep it from being "ok", for a reason that its confidence does not show."""
@@ -68,9 +85,11 @@ class Reading:
             name: getattr(self, name) for name in self.__dataclass_fields__ if name != "model"
         }
         fields["error"] = self.error and str(self.error)
-        if self.cells is None:
-            always |= {"text", "value"} if format.has_value else {"text"}
-        else:
-            fields["characters"] = None
+        if self.cells is not None:
             fields["cells"] = [[cell.as_json(format) for cell in row] for row in self.cells]
+        elif self.numbers is not None:
+            fields["numbers"] = [number.as_json(format) for number in self.numbers]
+        else:
+            always |= {"text", "value"} if format.has_value else {"text"}
+        fields["characters"] = self.characters if "text" in always else None
         return {name: each for name, each in fields.items() if each is not None or name in always}

@@ -44,8 +44,8 @@ class Read(Task[list[Reading]], frozen=True):
         inputs.refuse_weights()
         field, top = self.options.field, _ENTRY_BYTES * (self.options.top or 0)
         each = RESULT_BYTES + _ENTRY_BYTES * _USUAL_CHARACTERS + top
-        if field.grid:
-            rows, columns = field.grid.shape or (1, _USUAL_CELLS)
+        if field.grid or field.all:
+            rows, columns = (field.grid and field.grid.shape) or (1, _USUAL_CELLS)
             each = rows * columns * (_CELL_BYTES + top)
         cost = reply_cost(len(inputs) * (each + self.options.preview * _PREVIEW_BYTES), limits)
         cost.held += field.allowed.moves.nbytes
@@ -54,9 +54,8 @@ class Read(Task[list[Reading]], frozen=True):
         if pages := [item for item in inputs.pictures.items if isinstance(item, Page)]:
             cost.largest_slice = 1  # since one page's time says little of the next one's
             cost.scratch += _RENDERING_BYTES * any(page.is_pdf for page in pages)
-        has_layout = field.boxes or field.grid
-        cost.scratch += _LAYOUT_BYTES if has_layout else 0
-        cost.guess(len(inputs) * (_SECONDS_FOR_LAYOUT if has_layout else _SECONDS_TO_READ))
+        cost.scratch += _LAYOUT_BYTES if field.has_layout else 0
+        cost.guess(len(inputs) * (_SECONDS_FOR_LAYOUT if field.has_layout else _SECONDS_TO_READ))
         return cost
 
     def run(self, job: Job[list[Reading]]) -> list[Reading]:

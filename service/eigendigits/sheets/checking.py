@@ -26,7 +26,7 @@ def write_checks(
     path: Path, sheet: Sheet, roster: Roster | None, region: Region | None, saves_as: str
 ) -> None:
     """Open again the pictures that are in doubt, so that none had to stay in memory."""
-    groups = [list(flags) for _, flags in groupby(sheet.flags, lambda flag: id(flag.scan))]
+    groups = [list(flags) for _, flags in groupby(sheet.flags, lambda flag: id(flag.scan.picture))]
     work = map_threads(lambda flags: _doubts(flags, region), groups)
     doubts = list(chain.from_iterable(track(work, len(groups), "Cutting out the doubts")))
     checked, members = {}, {}

@@ -1,6 +1,7 @@
 """Lays readings out as a spreadsheet: a row for each page, or the cells of the tables."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -38,6 +39,8 @@ class Sheet(NamedTuple):
 
 
 def page_sheet(scans: Sequence[Scan], roster: Roster | None) -> Sheet:
+    """A page with `numbers` has a row for each."""
+    scans = [each for scan in scans for each in _each_number(scan)]
     members, names = (roster.members, roster.columns) if roster else ({}, [])
     has_units = any(scan.reading.unit for scan in scans)
     own = COLUMNS + ["unit"] * has_units
@@ -57,16 +60,26 @@ def page_sheet(scans: Sequence[Scan], roster: Roster | None) -> Sheet:
     return sheet
 
 
+def _each_number(scan: Scan) -> list[Scan]:
+    numbers = [replace(number, page=scan.reading.page) for number in scan.reading.numbers or ()]
+    return [scan._replace(reading=number) for number in numbers] or [scan]
+
+
 def table_sheet(scans: Sequence[Scan]) -> Sheet:
     """Several tables go one under another, and each row then begins with where it is from."""
     width = max(len(scan.reading.cells[0]) if scan.reading.cells else 1 for scan in scans)
     leading = COLUMNS[:2] if len(scans) > 1 else []
-    sheet = Sheet(leading and leading + [str(n + 1) for n in range(width)], [], [])
+    names = next((scan.reading.header for scan in scans if scan.reading.header), [])
+    numbered = [str(n + 1) for n in range(len(names), width)] if leading else []
+    sheet = Sheet([*leading, *names, *numbered], [], [])
     rows = [row for scan in scans for row in scan.reading.cells or ()]
     units = [{cell.unit for cell in column if cell} - {None} for column in zip_longest(*rows)]
     for scan in scans:
         origin = [str(scan.source), scan.reading.page][: len(leading)]
+        first = len(sheet.rows)
         for row, cells in enumerate(scan.reading.cells or [[scan.reading]], 1):
+            if cells[0].heading:
+                continue
             for column, cell in enumerate(cells):
                 if cell.needs_checking:
                     where = f", row {row}, column {column + 1}" if scan.reading.cells else ""
@@ -78,4 +91,13 @@ def table_sheet(scans: Sequence[Scan]) -> Sheet:
                 for n, cell in enumerate(cells)
             ]
             sheet.rows.append([*origin, *texts, *[None] * (width - len(cells))])
+        if (warning := _warning(scan.reading, names)) and len(sheet.rows) > first:
+            table = replace(scan.reading, detail=warning)
+            sheet.flags.append(Flag(first, len(leading), scan, table, scan.place))
     return sheet
+
+
+def _warning(table: Reading, names: list[str]) -> str | None:
+    if table.warning or table.header in (None, names):
+        return table.warning
+    return f"its headings differ from the first table's: {', '.join(table.header or ())}"

@@ -107,7 +107,12 @@ def plan(
         return engine.plan(InferDigits(outputs=outputs, threshold=threshold), loaded, inputs)
     given = {name: getattr(asked.parameters, name, None) for name in READ_OPTIONS}
     options = (read := parse_options(Read, given)).options
-    without_output = {"grid": options.field.grid, "top": options.top, "preview": options.preview}
+    without_output = {
+        "grid": options.field.grid,
+        "all": options.field.all,
+        "top": options.top,
+        "preview": options.preview,
+    }
     if refused := [name for name, value in without_output.items() if value]:
         raise BadValueError(f"no output tensor can hold what {refused[0]} gives; use /read for it")
     return engine.plan(InferNumbers(read=read, outputs=outputs), loaded, inputs)

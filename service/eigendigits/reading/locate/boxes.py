@@ -5,7 +5,7 @@ The boxes may share their sides, stand apart or in groups, or be a comb, which h
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product
+from itertools import islice, product
 from typing import NamedTuple
 
 import numpy as np
@@ -17,14 +17,15 @@ from eigendigits.numerics.kernels import kernel
 from eigendigits.reading.fields import Field
 from eigendigits.reading.layouts import Cells, NotFoundError, Offer
 from eigendigits.reading.locate.detector import Detector
-from eigendigits.reading.locate.rules import Ruling, Trace, rulings, sample
+from eigendigits.reading.locate.paper import without_squares
+from eigendigits.reading.locate.rules import SMOOTH, Ruling, Trace, rulings, sample
 from eigendigits.reading.picture import has_light_ink
 
 _SIDES = 1600, 700  # pixels: for a page, and for a close-up or a blurred photo
 _ENLARGED_UNDER = 480  # pixels
 _MOST_RULES, _MOST_ROUGH, _MOST_ROWS = 150, 24, 4
+_MOST_FOUND = 80  # rows in one search; a page with more needs a region anyway
 _SHORTEST_COMB = 3  # boxes
-_SMOOTH = 0.12  # the roughness of a printed rule is under 0.05, and that of text over 0.15
 # In pixels:
 _LEAST_WIDTH, _SHORTEST_TICK = 14, 6
 _CLEARANCE = 4  # from the middle of a rule to the paper beside it
@@ -101,11 +102,15 @@ def _search(picture: Image.Image, count: int) -> Iterator[list[_Row]]:
     """Yield rows of half of `count` boxes or more, a search at a time, the likeliest first."""
     for small in _scales(picture):
         across, down = rulings(small)
-        ways = (across, down, [0, 1]), (down, across, [1, 0])
+        level, upright = without_squares((across.traces, down.traces))
+        ways = (level, across, down, [0, 1]), (upright, down, across, [1, 0])
         stretch = np.divide(picture.size, small.size)
-        for are_smooth, (rules, uprights, axes) in product((True, False), ways):
-            traces = _likely_rules(rules.traces, count * _LEAST_WIDTH / 2, are_smooth)
-            rows = (row for trace in traces for row in _rows_on(trace, rules, uprights, count // 2))
+        for are_smooth, (own, rules, uprights, axes) in product((True, False), ways):
+            traces = _likely_rules(own, count * _LEAST_WIDTH / 2, are_smooth)
+            found = (
+                row for trace in traces for row in _rows_on(trace, rules, uprights, count // 2)
+            )
+            rows = islice(found, _MOST_FOUND)
             yield [_in_picture(row, axes, stretch) for row in rows]
 
 
@@ -119,7 +124,7 @@ def _scales(picture: Image.Image) -> Iterator[Image.Image]:
 def _likely_rules(traces: list[Trace], least_length: float, are_smooth: bool) -> list[Trace]:
     """Rough traces are mostly lines of text, but may be dotted or very faint rules."""
     long = (trace for trace in traces[:_MOST_RULES] if trace.length >= least_length)
-    wanted = [trace for trace in long if (trace.roughness < _SMOOTH) == are_smooth]
+    wanted = [trace for trace in long if (trace.roughness < SMOOTH) == are_smooth]
     return wanted if are_smooth else sorted(wanted, key=lambda t: t.roughness)[:_MOST_ROUGH]
 
 
@@ -284,8 +289,17 @@ def _is_mirrored(corners: Floats) -> bool:
 def _distinct(rows: list[_Row]) -> list[_Row]:
     """A row is found from its top, its bottom and its sides; keep the fullest and clearest."""
     kept: list[_Row] = []
+    outlines = np.empty((len(rows), 4, 2))
     for row in sorted(rows, key=lambda row: -row.clarity * row.boxes.shape[1]):
-        middles = row.boxes.corners[0].mean(axis=1)
-        if not any(other.boxes.holds(middles).mean() > _SAME_ROW for other in kept):
+        is_inside = _holds(outlines[: len(kept)], row.boxes.corners[0].mean(axis=1))
+        if not (is_inside.mean(axis=1) > _SAME_ROW).any():
+            outlines[len(kept)] = row.boxes.outline
             kept.append(row)
     return kept
+
+
+def _holds(outlines: Floats, points: Floats) -> Bools:
+    """Say for each outline which points are inside it."""
+    sides = (np.roll(outlines, -1, axis=1) - outlines)[:, None]
+    ways = points[:, None] - outlines[:, None]
+    return np.asarray((sides[..., 0] * ways[..., 1] > sides[..., 1] * ways[..., 0]).all(axis=2))

@@ -22,7 +22,7 @@ _SCORE_POWER = 4  # by which a sure line makes up for being less full
 
 def locate(picture: Image.Image, field: Field, detector: Detector) -> Iterator[Offer]:
     """Offer the lines so far, the largest first. From afar, a box or a card looks like a digit."""
-    if field.boxes or field.grid:
+    if field.has_layout:
         return
     found: list[FreeLine] = []
     for factor, level in reversed(_pyramid(picture)):

@@ -13,6 +13,8 @@ Traces: TypeAlias = tuple[list[Trace], list[Trace]]
 _FAINTEST = 0.6  # of the table's usual depth: a fainter line is judged as if it had so much
 _PLAIN_DEPTH = 30  # grey levels, which no texture reaches
 _LONG = 0.2  # of the longest trace in its direction; shorter ones may be writing
+_NEARLY_AS_LONG, _FEWEST_SQUARES = 0.4, 17  # of the longest trace; each way
+_UNBROKEN = 0.8  # of a trace
 _PEN_LEAD = 1.5  # how much darker than the paper's lines a pen is, at least
 _OVERHANG = 15  # pixels
 _RUNNING_ON = 1 / 3  # of the faint lines, which go on past both sides if they are the paper's
@@ -29,6 +31,19 @@ def without_paper(level: list[Trace], upright: list[Trace]) -> Iterator[tuple[Tr
         yield (across, down), threshold / INKED
     usual = float(np.median([trace.depth for trace in level[:_LONGEST] + upright[:_LONGEST]]))
     yield (level, upright), min(_FAINTEST * usual, _PLAIN_DEPTH)
+
+
+def without_squares(traces: Traces) -> Traces:
+    """Drop the lines of squared paper. A pen's are darker."""
+    least = _NEARLY_AS_LONG * max((own[0].length for own in traces if own), default=0)
+    long = [[t for t in own if t.length > least and t.cover > _UNBROKEN] for own in traces]
+    if min(map(len, long)) < _FEWEST_SQUARES:
+        return traces
+    depths = [_PEN_LEAD * np.median([t.depth for t in own]) for own in long]
+    across, down = (
+        [t for t in own if t.high_depth > most] for own, most in zip(traces, depths, strict=True)
+    )
+    return across, down
 
 
 def _pen_threshold(traces: Traces) -> float | None:

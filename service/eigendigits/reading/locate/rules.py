@@ -16,7 +16,10 @@ from eigendigits.numerics.kernels import inlined, kernel
 
 INKED = 0.3
 """The share of its usual depth from which a rule shows."""
+SMOOTH = 0.12
+"""The roughness of a printed rule is under 0.05, and that of text over 0.15."""
 
+_SMALLEST_ENLARGED = 400  # pixels; a smaller picture is enlarged no more than one of this size
 _STEP = 2  # pixels along a line, between two samples
 _RULE_REACH = 6  # pixels: half the width of the thickest rule
 _SEED_SPACING = 8  # pixels; the shortest dash that is sure to be met
@@ -49,6 +52,11 @@ class Trace(NamedTuple):
     @property
     def length(self) -> float:
         return float(self.x[-1] - self.x[0])
+
+    @property
+    def cover(self) -> float:
+        """The share of its length that is on ink."""
+        return _STEP * (len(self.x) - 1) / self.length
 
     @property
     def slope(self) -> float:
@@ -93,15 +101,26 @@ class Ruling:
 
     def is_inked(self, x: Array, y: Array, depth: float) -> Bools:
         """Say at which points a rule of about this depth shows, give or take a pixel."""
-        found = np.maximum(*(sample(self.depth, x, y + off) for off in (-_TOLERANCE, _TOLERANCE)))
-        inked: Bools = found > max(self.noise_floor, INKED * depth)
+        inked: Bools = self.depth_at(x, y) > max(self.noise_floor, INKED * depth)
         return inked
+
+    def depth_at(self, x: Array, y: Array) -> Pixels:
+        above, below = (sample(self.depth, x, y + off) for off in (-_TOLERANCE, _TOLERANCE))
+        return np.maximum(above, below)
 
 
 def rulings(picture: Image.Image) -> tuple[Ruling, Ruling]:
     """Return the rules that run across a grey picture, and those of its transpose."""
     grey = smooth(np.asarray(picture))
     return Ruling(grey), Ruling(np.asarray(cv2.transpose(grey)))
+
+
+def resized(picture: Image.Image, side: int) -> tuple[Image.Image, Floats]:
+    """Return a picture with this longer side, and what takes its points back to the original."""
+    scale = side / max(*picture.size, _SMALLEST_ENLARGED)
+    size = max(round(picture.width * scale), 1), max(round(picture.height * scale), 1)
+    small = picture.resize(size, Image.Resampling.BILINEAR, reducing_gap=2)
+    return small, np.divide(picture.size, size)
 
 
 def sample(image: Pixels, x: Array, y: Array) -> Pixels:

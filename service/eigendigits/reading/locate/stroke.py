@@ -17,7 +17,7 @@ _SLENDERNESS = 4  # the least height, in widths
 
 def locate(picture: Image.Image, field: Field, detector: Detector) -> Iterator[Offer]:
     """Offer the picture's only strong ink, if that is one upright stroke with both its ends."""
-    if field.boxes or field.grid:
+    if field.has_layout:
         return
     statistics = ImageStat.Stat(picture)
     (paper,), ((darkest, lightest),) = statistics.median, statistics.extrema

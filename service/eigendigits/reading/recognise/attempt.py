@@ -23,21 +23,15 @@ from eigendigits.reading.recognise.alphabet import (
     SYMBOLS,
     UNKNOWN,
 )
+from eigendigits.reading.recognise.columns import decimal_marks, with_patterns
 from eigendigits.reading.recognise.decoding import Hypothesis, Transcript, averaged, decode
 from eigendigits.reading.recognise.format import MAX_CHARACTERS, Format
-from eigendigits.reading.recognise.notation import (
-    DecimalMark,
-    agreed_mark,
-    as_written,
-    is_ambiguous,
-)
 from eigendigits.reading.recognise.recognizer import TINY, Frames, Recognizer
 
 _LONGEST_LINE = 3 * MAX_CHARACTERS  # digit heights
 _SURELY = dict(zip(SYMBOLS, np.eye(len(SYMBOLS)) + TINY, strict=True))  # a frame for each symbol
 _NOTHING = _SURELY[SYMBOLS[BLANK]]
 _IS_ONE = 0.85  # the prior that a slash which parts no digits is a slanting 1
-_PLAIN = 0.9  # the probability from which a cell's marks say how its neighbours' are meant
 _ENOUGH_VIEWS = 0.995, 0.95  # the probabilities from which one view is enough, and two are
 _AT_THE_BAR, _MAY_BE_ONE = 0.25, 0.01  # digit heights from an upright stroke; a frame's chance
 _NO_RULE_WEIGHT = 0.05  # for the blank there
@@ -97,9 +91,11 @@ class Attempt:
             return self
         if isinstance(self.layout, FreeLine):
             return replace(self, cells=[cell and cell.upside_down() for cell in self.cells])
-        order = np.rot90(np.arange(len(self.cells)).reshape(self.layout.shape), quarters).ravel()
-        cells = turn([self.cells[n] for n in order.tolist()], quarters)
-        return replace(self, layout=self.layout.turned(quarters), cells=cells)
+        layout, order = self.layout.turned(quarters), self.layout.first_cells
+        moved: list[Cell | None] = [None] * len(self.cells)
+        for group, number in layout.first_cells.items():
+            moved[number] = self.cells[order[group]]
+        return replace(self, layout=layout, cells=turn(moved, quarters))
 
     def transcribe(self, cell: Cell) -> Transcript:
         """Read a table's cell. One with a sentence in it must not lose the table."""
@@ -112,15 +108,16 @@ class Attempt:
     def _table(self, layout: Cells) -> list[Transcript | None]:
         """Read a cell such as 245,612 again, with the decimal mark of its column or its table."""
         table, format = [cell and self.transcribe(cell) for cell in self.cells], self.format
-        if format.decimal or format.is_narrow or not format.has_value:
+        columns = layout.shape[1]
+        if format.is_narrow or layout.phrases is not None:
             return table
-        marks = _decimal_marks(table, layout.shape[1])
-        return [
-            replace(self, format=replace(format, decimal=mark)).transcribe(cell)
-            if cell and mark
-            else read
-            for cell, read, mark in zip(self.cells, table, marks, strict=True)
-        ]
+        if format.has_value and not format.decimal:
+            for n, mark in enumerate(decimal_marks(table, columns)):
+                if mark and (cell := self.cells[n]):
+                    table[n] = replace(self, format=replace(format, decimal=mark)).transcribe(cell)
+        for column in range(columns):
+            table[column::columns] = with_patterns(table[column::columns])
+        return table
 
     def _line(self, cell: Cell) -> Transcript:
         if cell.line.length > _LONGEST_LINE:
@@ -197,15 +194,3 @@ def _rule_out_a_rule(probabilities: Floats, distances: Floats) -> None:
         frame = probabilities[ones.argmax()]
         frame[BLANK] *= _NO_RULE_WEIGHT
         frame /= frame.sum()
-
-
-def _decimal_marks(table: list[Transcript | None], columns: int) -> list[DecimalMark | None]:
-    """Return, for each cell whose mark is ambiguous, the one that its neighbours agree on."""
-    written = [as_written(cell.best.symbols).text if cell else "" for cell in table]
-    plain = [
-        text if cell and cell.best.probability > _PLAIN and not cell.has_other_writing else ""
-        for cell, text in zip(table, written, strict=True)
-    ]
-    overall = agreed_mark(plain)
-    marks = [agreed_mark(plain[column::columns]) or overall for column in range(columns)]
-    return [marks[n % columns] if is_ambiguous(text) else None for n, text in enumerate(written)]

@@ -122,6 +122,10 @@ class Transcript(NamedTuple):
         return self.struck > 1 / 2
 
     @property
+    def is_number(self) -> bool:
+        return self.has_digits and bool(self.hypotheses) and not self.has_other_writing
+
+    @property
     def has_writing(self) -> bool:
         return self.may_have_digits or self.besides > 1 / 2
 

@@ -60,6 +60,10 @@ def read_labelled(
 ) -> Labelled:
     """Accept a folder with labels.csv or a list of such; or, with `labels`, pictures themselves."""
     field = parse_options(Field, options)
+    if given := [name for name in ("all", "header", "ocr") if getattr(field, name)]:
+        raise BadValueError(
+            f"{given[0]} is only for reading; a label is a number, or a whole table"
+        )
     if labels is None:
         paths = data if isinstance(data, list | tuple) else [data]
         if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):

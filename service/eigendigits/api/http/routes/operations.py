@@ -13,6 +13,7 @@ from eigendigits.api.http.routing import Route
 from eigendigits.model.artifact import AnyModel
 from eigendigits.model.fitted import Model
 from eigendigits.model.registry import Registry, parse_reference
+from eigendigits.reading.ocr import has_ocr
 
 
 class Health(Struct):
@@ -38,6 +39,7 @@ class ModelList(Struct):
     default_reader: str
     models: list[ModelDescription]
     corrections: Annotated[bool, Meta(description="Whether POST /corrections is on.")]
+    ocr: Annotated[bool, Meta(description="Whether /read can read words.")]
 
 
 async def healthz(request: Request) -> Reply:
@@ -56,7 +58,9 @@ async def list_models(request: Request) -> Reply:
     models = request.engine.models
     described = [_describe(models.registry, loaded.model) for loaded in await models.get_all()]
     settings, reader = request.engine.settings, request.engine.default_reader
-    return Reply(ModelList(settings.model, reader, described, bool(settings.corrections)))
+    return Reply(
+        ModelList(settings.model, reader, described, bool(settings.corrections), has_ocr())
+    )
 
 
 async def show_model(request: Request) -> Reply:

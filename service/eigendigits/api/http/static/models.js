@@ -30,7 +30,7 @@ export function connect(wanted = kind) {
     const names = [...new Set([...first, ...others])];
     const value = names.includes(choices[kind]) ? choices[kind] : names[0];
     const description = await describe(value, signal);
-    return { names, value, description: { ...description, takesCorrections: listed.corrections } };
+    return { names, value, description: { ...description, takesCorrections: listed.corrections, readsWords: listed.ocr } };
   };
   connecting.run(task, ({ names, value, description }) => {
     $("models").replaceChildren(...names.map((name) => new Option(name, name)));

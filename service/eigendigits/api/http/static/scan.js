@@ -15,6 +15,7 @@ const LAYOUTS = {
   number: () => ({}),
   boxes: () => ({ boxes: $("boxes").value }),
   table: () => ({ grid: "auto" }),
+  all: () => ({ all: true }),
   sudoku: () => ({ grid: "9x9", format: "9" }),
 };
 
@@ -53,12 +54,12 @@ export function read() {
     const sent = files ?? [await sampleTable()];
     const common = { model: models.chosen(), errors: "inline", format: $("format").value };
     const layout = LAYOUTS[$("layout").value]?.() ?? (await findLayout(sent[0], common, signal));
-    const options = { ...common, ...layout };
+    const options = { ...common, ...layout, ocr: layout.grid === "auto" && models.current().readsWords };
     const { results, model } = await send("read", { ...options, preview: true }, sent, signal);
     const { error } = results[0];
     if (error && results.length === 1) throw refusal(error.status, error.detail);
     // A correction is for a picture of one number and nothing else.
-    const isPlain = results.length === 1 && !results[0].page && !layout.grid && !layout.boxes;
+    const isPlain = results.length === 1 && !results[0].page && !Object.keys(layout).length;
     return {
       results,
       settings: settings(),
@@ -85,9 +86,12 @@ function show(next) {
   outcome = next;
   const names = files?.length > 1 ? counted(files.length, "file") : files?.[0].name;
   $("source").textContent = names ?? "An example. Paste or drop your own here.";
-  table.show(outcome?.results ?? []);
+  table.show((outcome?.results ?? []).map(asList));
   showExtras();
 }
+
+// A page's numbers are shown as a table of one column.
+const asList = (page) => (page.numbers ? { ...page, cells: page.numbers.map((number) => [number]) } : page);
 
 function showExtras() {
   showProblem(null);

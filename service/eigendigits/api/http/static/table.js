@@ -151,7 +151,8 @@ function summary() {
   const doubts = entries.filter((entry) => stateOf(entry) === "doubtful").length;
   return [
     rows.length ? `${rows.length}×${rows[0].length} cells` : counted(pages.length, "page"),
-    doubts ? `${doubts} to check` : "nothing to check",
+    ...(shown.warning ? [`but ${shown.warning}`] : []),
+    ...(doubts ? [`${doubts} to check`] : shown.warning ? [] : ["nothing to check"]),
     ...(lost ? [`no table on ${counted(lost, "page")}`] : []),
   ].join(", ");
 }

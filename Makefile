@@ -24,7 +24,7 @@ lint: $(VENV)/has-test $(VENV)/has-lint
 	$(BIN)/lint-imports --no-cache
 
 bench: $(VENV)/has-bench $(VENV)/fresh-kernels $(VENV)-mlserver/has-mlserver
-	$(BIN)/python -m benchmarks.speed --mlserver $(VENV)-mlserver/bin/mlserver $(ARGS)
+	ORT_DISABLE_TELEMETRY=1 $(BIN)/python -m benchmarks.speed --mlserver $(VENV)-mlserver/bin/mlserver $(ARGS)
 
 # Rebuilds the bundled digit model.
 model: install

@@ -31,6 +31,9 @@ def wait_until_ready(client, service):
 def ask_over_http(client):
     assert client.post("/classify", content=SEVEN).json()["label"] == "7"
     assert client.post("/read", content=NUMBER).json()["status"] == "ok"
+    table = (DOCS / "samples" / "table.jpg").read_bytes()
+    reply = client.post("/read?grid=auto&ocr=true&header=true", content=table).json()
+    assert reply["header"] == ["Site", "Depth", "Drift"]
 
 
 def ask_over_grpc(channel):

@@ -1,18 +1,20 @@
-"""Measures the reading of sudokus, cover sheets and tables, and what a page costs.
+"""Measures the reading of sudokus, cover sheets, tables and lists, and what a page costs.
 
     python -m benchmarks.layout                # every table of docs/layout.md
     python -m benchmarks.layout sudoku speed --model mine
 
-EIGENDIGITS_DATA names the folder that holds mnist/ and sudoku/. Pages are composed from MNIST's
-test digits, whose writers are not among those of its training set.
+EIGENDIGITS_DATA names the folder that holds mnist/, sudoku/, grade-sheets/ and amounts/. Pages are
+composed from MNIST's test digits, whose writers are not among those of its training set.
 """
 
 import argparse
+import csv
 import os
 import subprocess
 import sys
 import time
-from functools import cache
+import timeit
+from functools import cache, partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -20,14 +22,17 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import psutil
 import pypdfium2
+from PIL import Image
 
 import eigendigits
 from benchmarks.pictures import heading, row
 from eigendigits.datasets.spreadsheet import read_columns
 from tests.support import forms
+from tests.support import tables as composed
 from tests.support.data import DATA, read_idx_folder
 
 SHEETS, STRANGERS, ROSTER, TABLES = 200, 40, 300, 100
+OF_EACH_KIND = 40
 CELL_COLUMNS = "cells right, %", "`ok` cells", "of them wrong", "cells to check, %"
 
 
@@ -116,6 +121,86 @@ def tables(reader):
         row(kind, own.sum(), *cell_figures(right[own], status[own]))
 
 
+def grades(reader):
+    """The settings for finding tables were chosen with these photos in sight."""
+    photos = sorted((DATA / "grade-sheets").glob("*.jpg"))
+    labels = [csv.reader(p.with_suffix(".csv").read_text("utf-8").splitlines()) for p in photos]
+    labels = np.array([list(rows) for rows in labels])
+    _, rows, columns = np.indices(labels.shape)
+    kinds = {
+        "codes": (rows > 0) & (columns == 0),
+        "handwritten digits": (rows > 0) & (columns == 3),
+        "headings": rows == 0,
+        "names": (rows > 0) & np.isin(columns, (1, 2)),
+    }
+    for ocr in False, True:
+        found = [table.cells for table in reader.read(photos, grid="auto", ocr=ocr)]
+        is_shaped = np.array([np.shape(cells) == labels.shape[1:] for cells in found])
+        texts, status = np.full((2, *labels.shape), "missed", object)
+        for n in np.flatnonzero(is_shaped):
+            texts[n] = [[cell.text for cell in cells] for cells in found[n]]
+            status[n] = [[cell.status for cell in cells] for cells in found[n]]
+        title = f"{len(photos)} grade sheets, {is_shaped.sum()} of the right shape"
+        heading(title + ", with `ocr`" * ocr, "cells", *CELL_COLUMNS)
+        for kind, own in list(kinds.items())[: 4 if ocr else 2]:
+            row(kind, own.sum(), *cell_figures((texts == labels)[own], status[own]))
+        marks = status[np.char.startswith(labels, "<")]
+        row("marks", len(marks), "", *cell_figures(np.zeros(len(marks), bool), marks)[1:])
+
+
+def kinds(reader):
+    def photo(table, rng, turns=(0.85, 0.05, 0.05, 0.05)):
+        return forms.photographed(table.picture, rng, rng.choice(4, p=turns)), table.cells
+
+    def office(kind, rng):
+        turns = [0.25] * 4 if kind == "sixes and nines" else [1, 0, 0, 0]
+        return photo(composed.printed(kind, hand(), rng), rng, turns)
+
+    def unruled(paper, columns, rng):
+        shape = rng.integers(4, 13), rng.integers(*columns)
+        return photo(composed.unruled(paper, hand(), rng, shape), rng)
+
+    makers = {kind: partial(office, kind) for kind in composed.KINDS}
+    for paper in composed.PAPERS:
+        makers[f"a list on {paper} paper"] = partial(unruled, paper, (1, 2))
+        makers[f"no rules, on {paper} paper"] = partial(unruled, paper, (2, 6))
+    heading(f"{OF_EACH_KIND} of each", "of the right shape", "numbers", *CELL_COLUMNS)
+    for number, (kind, make) in enumerate(makers.items()):
+        pages = [make(np.random.default_rng([3, number, n])) for n in range(OF_EACH_KIND)]
+        results = [compare(reader.read(page, grid="auto"), truth) for page, truth in pages]
+        right, status = map(np.concatenate, zip(*results, strict=True))
+        own = np.array([text[-1:].isdigit() for _, truth in pages for text in np.ravel(truth)])
+        shaped = sum(status[0] != "missed" for _, status in results)
+        row(kind, shaped, own.sum(), *cell_figures(right[own], status[own]))
+
+
+def cheques(reader):
+    files = sorted((DATA / "amounts" / "test").glob("*.png"))
+    rows = np.array([len(table.cells) for table in reader.read(files, grid="auto")])
+    heading("`grid=auto`", "pictures", "a table of one row", "of several")
+    row("amounts/test", len(files), np.sum(rows == 1), np.sum(rows > 1))
+
+
+def growth(reader):
+    def seconds(page, rounds, **options):
+        read = partial(reader.read, page, **options)
+        return min(timeit.repeat(read, timer=time.process_time, number=1, repeat=rounds))
+
+    blank = Image.new("L", forms.A4, 255)
+    reader.warm()
+    heading("CPU time", "squared paper, ms", "a blank page, ms", "ratio")
+    for name, value in ("boxes", 8), ("grid", "auto"):
+        squared, bare = (
+            seconds(page, 5, **{name: value}) for page in (forms.squared(blank), blank)
+        )
+        row(f"`{name}={value}`", round(1e3 * squared), round(1e3 * bare), f"{squared / bare:.1f}")
+    heading("a full table of print", "ms a cell")
+    for side in 10, 25, 50:
+        cells = np.random.default_rng(0).integers(0, 100, (side, side)).astype(str)
+        page = forms.ruled(cells, (60, 40), 22)
+        row(f"{side}x{side}", f"{1e3 * seconds(page, 1, grid='auto') / side**2:.1f}")
+
+
 def speed(reader):
     def seconds(work):
         start = time.process_time()
@@ -162,7 +247,10 @@ def peak_memory(command):
 
 
 def main():
-    parts = {part.__name__: part for part in (sudoku, sheets, tables, speed, memory)}
+    parts = {
+        part.__name__: part
+        for part in (sudoku, sheets, tables, grades, kinds, cheques, growth, speed, memory)
+    }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))
     parser.add_argument("--model", default="numbers")

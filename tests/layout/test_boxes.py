@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw
 
 from eigendigits.errors import BadValueError
 from eigendigits.reading.fields import Field
+from eigendigits.reading.locate import boxes
 from eigendigits.reading.locate.boxes import _best_chain
 from tests.support import forms
 
@@ -109,6 +110,16 @@ def test_of_two_rows_region_chooses_one(reader):
     assert lower.box == pytest.approx((80, 350, 528, 420), abs=3)
 
 
+def test_boxes_on_squared_paper_are_found_without_measuring_its_squares(reader, monkeypatch):
+    measured, measure = [], boxes._measured
+    monkeypatch.setattr(boxes, "_measured", lambda *given: measured.append(1) or measure(*given))
+    page = Image.new("L", forms.A4, 255)
+    assert reader.read(forms.squared(page), boxes=8).detail == "found no row of 8 boxes"
+    assert not measured
+    page.paste(forms.boxed("72304857"), (200, 300))
+    assert reader.read(forms.squared(page), boxes=8).text == "72304857"
+
+
 def test_the_headings_of_an_empty_table_are_not_ok(reader):
     page = forms.ruled([list("12345678"), [""] * 8], (60, 60))
     assert reader.read(page, boxes=8).status != "ok"
@@ -120,6 +131,9 @@ def test_the_headings_of_an_empty_table_are_not_ok(reader):
         ({"boxes": 0}, "from 1 to 40"),
         ({"boxes": 2, "format": "999"}, "has 3 digits"),
         ({"boxes": 8, "grid": "auto"}, "choose one"),
+        ({"all": True, "grid": "auto"}, "choose one"),
+        ({"header": True}, "give grid too"),
+        ({"grid": "auto", "header": ","}, "such as a,b,c"),
         ({"grid": "9"}, "such as 9x9"),
         ({"grid": "100x100"}, "2,500 cells"),
         ({"region": "0,0,200,100"}, "from 0 to 1"),

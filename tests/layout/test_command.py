@@ -1,6 +1,8 @@
 """`eigendigits read` on stacks of scans: rosters, spreadsheets and the review file."""
 
 import csv
+import re
+import sys
 from io import StringIO
 from pathlib import Path
 
@@ -74,9 +76,61 @@ def test_a_folders_documents_are_read_and_a_damaged_one_loses_nothing():
 
 
 def test_a_table_keeps_its_shape_and_its_doubts_are_listed():
-    run = cli("read", "table.png", "--grid", "auto", "--output", "out.csv")
+    run = cli("read", "table.png", "--grid", "auto", "--no-ocr", "--output", "out.csv")
     assert rows_of("out.csv") == [["", ""], *CELLS[1:]]
     assert "table.png, row 1, column 2" in run.out
+
+
+def test_words_are_read_if_the_extra_is_there():
+    run = cli("read", "table.png", "--grid", "auto", "--output", "out.csv")
+    assert rows_of("out.csv") == CELLS
+    assert "install" not in run.err
+
+
+def test_without_the_extra_it_says_once_how_to_get_words(monkeypatch):
+    monkeypatch.setitem(sys.modules, "rapidocr", None)
+    run = cli("read", "table.png", "table.png", "--grid", "auto")
+    assert (run.status, run.err.count("eigendigits[ocr]")) == (0, 1)
+    run = cli("read", "table.png", "--grid", "auto", "--ocr")
+    assert (run.status, "eigendigits[ocr]" in run.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("flags", "names"),
+    [
+        (["--header"], CELLS[0]),
+        (["--header", "true"], CELLS[0]),
+        (["--header", "--no-ocr"], ["1", "2"]),
+        (["--header", '=A1, "b,c"', "--no-ocr"], ["'=A1", "b,c"]),
+    ],
+)
+def test_the_header_heads_the_spreadsheet_and_needs_no_checking(flags, names):
+    run = cli("read", "table.png", "--grid", "auto", "--output", "out.csv", *flags)
+    assert rows_of("out.csv") == [names, *CELLS[1:]]
+    assert "row 1" not in run.out
+
+
+def test_a_stack_has_one_header_and_lists_a_table_with_another():
+    other = [CELLS[0][::-1], *CELLS[1:]]
+    Path("two.tif").write_bytes(forms.document(map(forms.ruled, [CELLS, CELLS, other]), "TIFF"))
+    run = cli("read", "two.tif", "--grid", "auto", "--header", "--output", "out.csv")
+    rows = [["two.tif", page, *cells] for page in "123" for cells in CELLS[1:]]
+    assert rows_of("out.csv") == [["source", "page", *CELLS[0]], *rows]
+    assert re.findall(r"page (\d) .*headings differ", run.out) == ["3"]
+
+
+def test_a_table_that_may_not_be_whole_is_listed():
+    page = forms.ruled([["12", "47"], ["36", "52"], ["28", "73"]])
+    page.crop((0, 0, page.width, 212)).save("cut.png")
+    run = cli("read", "cut.png", "--grid", "auto", "--output", "out.csv", "--review", "out.html")
+    assert "rules go on to the edge of the picture" in run.out
+    assert "rules go on to the edge" in Path("out.html").read_text()
+
+
+def test_all_gives_a_row_for_each_number():
+    cli("read", "table.png", "--all", "--output", "out.csv", "--review", "out.html")
+    numbers = [text for row in CELLS[1:] for text in row if text]
+    assert [row[2] for row in rows_of("out.csv")[1:]] == numbers
 
 
 def test_several_tables_say_where_each_row_is_from():

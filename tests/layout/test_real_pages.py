@@ -43,18 +43,41 @@ def test_sudokus_in_newspapers(reader, data):
     assert wrong <= 1
 
 
+def grade_sheets(reader, data, step=1, **options):
+    """Return the cells and their labels, by sheet, row and column."""
+    photos = sorted((data / "grade-sheets").glob("*.jpg"))[::step]
+    labels = [
+        list(csv.reader(p.with_suffix(".csv").read_text("utf-8").splitlines())) for p in photos
+    ]
+    tables = reader.read(photos, grid="auto", **options)
+    assert [np.shape(table.cells) for table in tables] == [(18, 6)] * len(photos)
+    return np.array([table.cells for table in tables]), np.array(labels)
+
+
 def test_grade_sheets(reader, data):
-    """Half of the eight are found. A word, or a mark such as <tick>, is right with no text."""
-    cells, texts = [], []
-    for photo in sorted((data / "grade-sheets").glob("*.jpg")):
-        if rows := reader.read(photo, grid="18x6", format="digits").cells:
-            cells += [cell for row in rows for cell in row]
-            with photo.with_suffix(".csv").open(encoding="utf-8") as file:
-                texts += [text * text.isdigit() for row in csv.reader(file) for text in row]
-    right, ok, wrong = tally(cells, texts)
-    assert right >= 408
-    assert ok >= 122
-    assert wrong <= len(cells) * 11 / 432
+    cells, labels = grade_sheets(reader, data)
+    right, ok, wrong = tally(cells[:, 1:, [0, 3]].ravel(), labels[:, 1:, [0, 3]].ravel())
+    assert right >= 269
+    assert ok >= 195
+    assert wrong == 0
+    is_other = (labels != "") & ~np.char.isdigit(labels)
+    assert all(cell.needs_checking for cell in cells[is_other])
+    assert not any(cell.text for cell in cells[np.char.isalpha(labels)])
+
+
+def test_grade_sheets_with_their_words(reader, data):
+    cells, labels = grade_sheets(reader, data, 3, ocr=True)
+    assert [[cell.text for cell in row] for row in cells[:, 0]] == labels[:, 0].tolist()
+    right, _, wrong = tally(cells[:, 1:, :4].ravel(), labels[:, 1:, :4].ravel())
+    assert right >= 202
+    assert wrong == 0
+    assert all(cell.needs_checking for cell in cells[np.char.startswith(labels, "<")])
+
+
+def test_a_cheques_pattern_is_no_table(reader, data):
+    cheques = sorted((data / "amounts" / "test").glob("*.png"))[::10]
+    tables = reader.read([*cheques, data / "amounts" / "test" / "a_car_000904.png"], grid="auto")
+    assert max(len(table.cells) for table in tables) <= 1
 
 
 def test_boxes_of_an_election_form(reader, data):

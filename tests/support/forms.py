@@ -221,6 +221,13 @@ def boxed(text, style="joined"):
     return page
 
 
+def squared(page, pitch=30, tint=200):
+    levels = np.array(page)
+    for view in levels, levels.T:
+        view[::pitch] = np.minimum(view[::pitch], tint)
+    return Image.fromarray(levels)
+
+
 def photographed(page, rng, quarters=0):
     """Bend a page, lay it on a desk, and look at it from up to 35° aside, past a shadow."""
     page = page.rotate(90 * quarters, expand=True)

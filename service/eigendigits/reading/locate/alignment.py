@@ -11,7 +11,7 @@ from PIL import Image, ImageOps
 from eigendigits.arrays import Bools, Floats, Pixels
 from eigendigits.reading.layouts import Cells
 from eigendigits.reading.locate.direction import is_sideways, ways_up
-from eigendigits.reading.locate.fills import without_fills
+from eigendigits.reading.locate.fills import are_filled, without_fills
 from eigendigits.reading.locate.lattice import lattices
 from eigendigits.reading.locate.rules import resized, rulings, sample
 from eigendigits.reading.locate.writing import Writing, find_writing, weighted_median
@@ -88,13 +88,12 @@ class Aligned:
     def as_cells(self, boxes: Floats) -> Cells:
         """Return the table whose cells are these boxes, given by row and column."""
         points = self.points(boxes[..., [[0, 1], [2, 1], [2, 3], [0, 3]]])
-        is_filled = sample(self._fills.view(np.uint8), *points.mean(axis=2).transpose(2, 0, 1)) > 0
         rules = [
             r._replace(points=(r.points + 0.5) * self._stretch - 0.5)
             for r in self._writing.dark_rules
         ]
         odds = np.roll(ways_up(self._writing), -self._quarters)
-        light = is_filled ^ self._light
+        light = are_filled(points, self._fills) ^ self._light
         return Cells(
             points * self._stretch,
             True,

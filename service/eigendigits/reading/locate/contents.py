@@ -13,8 +13,10 @@ from eigendigits.reading.locate.writing import Writing
 _CHARACTER, _THIN = 0.3, 3  # of a cell's shorter side or the usual size; the most pixels of a rule
 _INSET = 0.12  # of a cell's shorter side: a piece so near a rule is what is left of it
 _LINES, _GAP = 2.2, 3  # in a cell's own characters: the breadth of two lines; between two texts
+_LEADING = 0.5  # likewise, the least between two lines
 _SPACING, _ONE_TEXT = 0.6, 1.5  # likewise, the most between characters, and between words
 _FEWEST_BEYOND, _MOST_BEYOND = 2, 0.6  # cells of a further row that have writing; and their share
+_SLENDER = 1.6  # the height of a digit, in its width
 _OVERSIZE = 1.1  # of a cell
 _SHIFT = 4  # bits of a pixel, for drawing
 
@@ -47,10 +49,14 @@ class Contents(NamedTuple):
         for cell, own in zip(cells.tolist(), np.split(pieces, starts)[1:], strict=True):
             lows, highs = places[own] - sides[own] / 2, places[own] + sides[own] / 2
             low, high, size = lows.min(axis=0), highs.max(axis=0), sides[own].max()
-            gaps[cell] = (np.sort(lows, 0)[1:] - np.sort(highs, 0)[:-1]).max(initial=0) / size
+            gap = (np.sort(lows, axis=0)[1:] - np.sort(highs, axis=0)[:-1]).max(axis=0, initial=0)
             written[cell] = is_inside[own].any()
-            crowded[cell] = (high - low).min() > _LINES * size or gaps[cell] > _GAP
-            reach[cell] = np.append(low, sizes[cell] - high) / size
+            crowded[cell] = (high - low).min() > _LINES * size or _are_apart(sides[own], gap / size)
+            height = min(size, _SLENDER * sides[own].min(axis=1).max())  # a word may be one piece
+            gaps[cell], reach[cell] = (
+                gap.max() / height,
+                np.append(low, sizes[cell] - high) / height,
+            )
         fields: list[Array] = [written, crowded, gaps, reach]
         return cls(*(each.reshape(*corners.shape[:2], *each.shape[1:]) for each in fields))
 
@@ -93,11 +99,18 @@ def is_overwritten(corners: Floats, writing: Writing) -> bool:
     """Say whether the writing takes no notice of the cells, as on a cheque's pattern."""
     lows, highs = corners.min(axis=(0, 1, 2)), corners.max(axis=(0, 1, 2))
     is_near = ((writing.boxes[:, :2] < highs) & (writing.boxes[:, 2:] > lows)).all(axis=1)
-    sides = writing.sides[is_near & (writing.sides.min(axis=1) < (highs - lows).max())]
+    sides = writing.sides[is_near]
     too_large = (sides > _OVERSIZE * np.quantile(cell_sizes(corners), 3 / 4, axis=(0, 1))).any(
         axis=1
     )
     return bool(sides.max(axis=1) @ too_large > sides.max(axis=1).sum() / 3)
+
+
+def _are_apart(sides: Floats, gaps: Floats) -> bool:
+    """Say whether characters stand far apart, or one over another, whichever way is up."""
+    aspects = sides[:, gaps.argmax()] / sides[:, 1 - gaps.argmax()]
+    are_stacked = np.mean((aspects > 1) & (aspects < _LINES)) > 1 / 2
+    return bool(gaps.max() > (_LEADING if are_stacked else _GAP))
 
 
 def _is_crossed(before: Floats, after: Floats) -> Bools:

@@ -13,14 +13,15 @@ from eigendigits.arrays import Floats, Pixels
 from eigendigits.reading.fields import Field, check_size
 from eigendigits.reading.layouts import Cells, NotFoundError, Offer, cell_sizes
 from eigendigits.reading.locate.detector import Detector
-from eigendigits.reading.locate.fills import without_fills
+from eigendigits.reading.locate.fills import with_thin_rules, without_fills
 from eigendigits.reading.locate.lattice import lattices
 from eigendigits.reading.locate.rules import resized, rulings
 from eigendigits.reading.locate.tables import Table, tables_of
 from eigendigits.reading.locate.writing import find_writing
 from eigendigits.reading.picture import has_light_ink
 
-_SIDES = (1000, 560), (1800,)  # pixels: for most tables, for thick or blurred rules; for fine ones
+_SIDES = 1000, 1800, 560  # pixels: for most tables, for fine ones, and for blurred rules
+_EDGE = 0.35  # of a usual cell: rules that end so near the edge of the picture may be cut off
 _LEAST_SIDE = 12  # pixels of a usual cell, in the picture as it is
 _VIEW_CELL, _VIEW_SIDE = 48, 2400  # pixels of a front view: a usual cell, and the most in all
 _VIEW_MARGIN, _VIEW_CELLS = 0.25, 2  # round the table: a share of its sides, and so many cells more
@@ -41,24 +42,23 @@ def locate(picture: Image.Image, field: Field, detector: Detector) -> Iterator[O
             raise NotFoundError.other_shape(best.cells.shape, wanted)
     if best:
         check_size(math.prod(best.cells.shape))
-        yield Offer([replace(best.cells, light=best.cells.light ^ light)])
+        cells = replace(best.cells, light=best.cells.light ^ light)
+        edge = _EDGE * _usual_side(cells.corners)
+        if not wanted and ((best.tips < edge) | (best.tips + edge > picture.size)).any():
+            cells = replace(cells, doubt="rules go on to the edge of the picture")
+        yield Offer([cells])
 
 
 def _search(picture: Image.Image) -> Iterator[list[Table]]:
-    """Yield the tables of a view at a time. The finest is needed only if no other has it whole."""
+    """Yield the tables of a view at a time, until one is whole or the page is bare squares."""
     best = None
-    for sides in _SIDES:
-        found = None
-        for side in sides:
-            small, stretch = resized(picture, side)
-            yield (tables := _tables(np.asarray(small), np.diag([*stretch, 1])))
-            found = _better(found, _likeliest(tables))
-            if not found and any(table.is_paper and table.is_blank for table in tables):
-                return
-        if found:
-            yield (tables := _tables(*_front_view(picture, found.cells)))
-            found = _better(found, _likeliest(tables))
-        if (best := _better(best, found)) and best.is_whole:
+    for side in _SIDES:
+        small, stretch = resized(picture, side)
+        yield (tables := _tables(np.asarray(small), np.diag([*stretch, 1])))
+        if found := _likeliest(tables):
+            yield (closer := _tables(*_front_view(picture, found.cells)))
+            best = _better(best, found, _likeliest(closer))
+        if best.is_whole if best else any(table.is_paper and table.is_blank for table in tables):
             return
 
 
@@ -71,22 +71,24 @@ def _likeliest(tables: list[Table]) -> Table | None:
 
 
 def _better(*tables: Table | None) -> Table | None:
-    """A search more often misses a rule than makes one up, so the one with more texts is better."""
+    """A search more often misses a rule than makes one up, so more cells are better."""
     return max(filter(None, tables), key=lambda table: table.merit, default=None)
 
 
 def _tables(view: Pixels, homography: Floats) -> list[Table]:
     """Return the tables in a view, from which the homography leads back to the picture."""
     plain, fills = without_fills(view)
-    across, down = rulings(Image.fromarray(plain))
+    across, down = rulings(Image.fromarray(with_thin_rules(plain)))
     if not (groups := list(filter(None, lattices(across, down)))):
         return []
-    writing, tables = find_writing(across, down, [group[0] for group in groups]), []
+    writing = find_writing(across, down, [group[0] for group in groups]).without_outlines()
+    tables = []
     for lattice in chain(*sorted(groups, key=lambda group: -group[0].x.size)):
         for table in tables_of(lattice, writing, fills):
             corners = _mapped(table.cells.corners + 0.5, homography)
             if _usual_side(corners) >= _LEAST_SIDE:
-                tables.append(table._replace(cells=replace(table.cells, corners=corners)))
+                cells, tips = replace(table.cells, corners=corners), _mapped(table.tips, homography)
+                tables.append(table._replace(cells=cells, tips=tips))
     return tables
 
 
@@ -116,5 +118,5 @@ def _usual_side(corners: Floats) -> float:
 
 
 def _mapped(points: Floats, homography: Floats) -> Floats:
-    mapped = cv2.perspectiveTransform(points.reshape(-1, 1, 2), homography)
-    return np.asarray(mapped.reshape(points.shape))
+    x, y, w = np.moveaxis(points @ homography[:, :2].T + homography[:, 2], -1, 0)
+    return np.stack([x / w, y / w], axis=-1)

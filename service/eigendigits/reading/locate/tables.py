@@ -1,7 +1,6 @@
 """Makes tables of a lattice: its rows and columns, its open sides and its merged cells."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from eigendigits.arrays import Bools, Floats, Ints
 from eigendigits.reading.layouts import Cells
 from eigendigits.reading.locate.contents import Contents, goes_on, is_overwritten, merged
 from eigendigits.reading.locate.direction import ways_up
+from eigendigits.reading.locate.fills import are_filled
 from eigendigits.reading.locate.lattice import LEAST_CELL, LEAST_RULED, LOWEST_ROW, Family, Lattice
 from eigendigits.reading.locate.rules import INKED, sample
 from eigendigits.reading.locate.writing import Writing
@@ -18,6 +18,7 @@ from eigendigits.reading.locate.writing import Writing
 # In usual cells:
 _DOUBLE_RULE = 0.45  # two rules that are nearer hold cells only if there is writing between them
 _OPEN_CELL = 0.7  # rules that go on so far past the last one end a cell
+_STUB = 0.25  # less than this, they only overshoot
 _LEAST_WRITTEN = 0.025  # of such a row
 _OPEN_WINDOW, _OPEN_QUANTILE = 12, 0.25  # pixels looked at, and the share of rules that may stop
 _SOME_QUANTILE = 0.6  # where more of them stop, the others are no sign of a further row
@@ -27,11 +28,13 @@ _NEAR, _SAMPLES, _END = 5, 16, 3  # pixels from a rule; places along a stretch, 
 _STEP = 0.08  # of the paper's level, as beside a tinted cell
 _PALE = 0.75  # of the pen's depth: the darkest lines that paper is sold with
 _FAINT, _NARROW = 0.35, 3  # of the pen's depth; in characters
-_FEWEST_LINES = 6  # of lined paper
+_FEWEST_LINES, _MANY_SQUARES = 6, 12  # of lined paper; each way, if the page's edge makes a frame
 
 
 class Table(NamedTuple):
     cells: Cells
+    tips: Floats
+    """For each side past which its rules go on, about where they end."""
     is_paper: bool
     """Whether the lines are the paper's own."""
     is_blank: bool
@@ -70,33 +73,53 @@ def tables_of(lattice: Lattice, writing: Writing, fills: Bools) -> Iterator[Tabl
         np.array([_overhangs(family, x, quantile) for family, x in lattice.families])
         for quantile in (_OPEN_QUANTILE, _SOME_QUANTILE)
     )
-    is_open = nearly_all > _OPEN_CELL * usual
-    odds = tuple(ways_up(writing))
-    closed = np.stack([lattice.x, lattice.y.T], axis=-1)
+    is_open, odds = nearly_all > _OPEN_CELL * usual, tuple(ways_up(writing))
+    tips = _middles_of_sides(_nodes(lattice, nearly_all))[nearly_all > _STUB * usual]
+    is_blank = not writing.is_character.any()
     for opened in [is_open, is_open & False] if is_open.any() else [is_open]:
-        (left, right), (top, bottom) = nearly_all * opened
-        nodes = _extended(_extended(closed, top, bottom).swapaxes(0, 1), left, right).swapaxes(0, 1)
+        nodes = _nodes(lattice, nearly_all * opened)
         corners = np.stack([nodes[:-1, :-1], nodes[:-1, 1:], nodes[1:, 1:], nodes[1:, :-1]], 2)
         contents = Contents.of(corners, writing)
-        tall = _rows(lattice, opened[1], usual)
-        wide = _rows(lattice.transposed(), opened[0], usual)
-        light = sample(fills.view(np.uint8), *corners.mean(axis=2).transpose(2, 0, 1)) > 0
+        light = are_filled(corners, fills)
         groups = merged(corners, writing, _missing(lattice, opened), light)
         is_paper = _is_paper(lattice, writing, contents.written, nearly_all)
-        runs_on = ((some > _OPEN_CELL * usual) & ~opened).any()
-        parts = list(product(_runs(tall), _runs(wide)))
-        for rows, columns in [(tall, wide), *parts] if len(parts) > 1 else parts:
-            if len(rows) * len(columns) < 2:
-                continue
+        runs_on = bool(((some > _OPEN_CELL * usual) & ~opened).any())
+        tall, wide = _rows(lattice, opened[1], usual), _rows(lattice.transposed(), opened[0], usual)
+        for rows, columns in _parts(tall, wide):
             own = np.ix_(rows, columns)
-            cells = Cells(corners[own], True, light[own], groups=groups[own], ways_up=odds)
+            doubt = _doubt(corners[own], writing, runs_on)
+            cells = Cells(
+                corners[own], True, light[own], groups=groups[own], ways_up=odds, doubt=doubt
+            )
             crowded = contents.crowded[own].sum() / max(contents.written[own].sum(), 1)
-            if runs_on or goes_on(cells.corners, writing):
-                what = "rules go" if runs_on else "writing goes"
-                cells = replace(cells, doubt=f"{what} on beyond the table that was found")
             crowded = 1 if is_overwritten(cells.corners, writing) else float(crowded)
             size = max(map(len, _runs(rows))) * max(map(len, _runs(columns)))
-            yield Table(cells, is_paper, not writing.is_character.any(), crowded, size, usual)
+            yield Table(cells, tips, is_paper, is_blank, crowded, size, usual)
+
+
+def _parts(rows: Ints, columns: Ints) -> list[tuple[Ints, Ints]]:
+    """Return the whole, and then the parts that double rules make of it."""
+    parts = list(product(_runs(rows), _runs(columns)))
+    choices = [(rows, columns), *parts] if len(parts) > 1 else parts
+    return [part for part in choices if len(part[0]) * len(part[1]) > 1]
+
+
+def _doubt(corners: Floats, writing: Writing, runs_on: bool) -> str | None:
+    if runs_on or goes_on(corners, writing):
+        return f"{'rules go' if runs_on else 'writing goes'} on beyond the table that was found"
+    return None
+
+
+def _nodes(lattice: Lattice, reaches: Floats) -> Floats:
+    """Return the crossings, and further points so far left and right, and above and below."""
+    (left, right), (top, bottom) = reaches
+    nodes = _extended(np.stack([lattice.x, lattice.y.T], axis=-1), top, bottom)
+    return _extended(nodes.swapaxes(0, 1), left, right).swapaxes(0, 1)
+
+
+def _middles_of_sides(nodes: Floats) -> Floats:
+    row, column = len(nodes) // 2, nodes.shape[1] // 2
+    return nodes[[[row, row], [0, -1]], [[0, -1], [column, column]]]
 
 
 def _rows(lattice: Lattice, opened: Bools, usual: float) -> Ints:
@@ -121,7 +144,7 @@ def _gaps(family: Family, x: Floats) -> Bools:
     along = np.linspace(x[:, :-1] + _NEAR, x[:, 1:] - _NEAR, _SAMPLES, axis=2)
     y = family.at(along.reshape(len(x), -1)).reshape(along.shape)
     y = y + np.arange(-_NEAR, _NEAR + 1).reshape(-1, 1, 1, 1)
-    least = np.maximum(INKED * family.depths, family.ruling.noise_floor)[:, None, None]
+    least = np.maximum(INKED / 2 * family.depths, family.ruling.noise_floor)[:, None, None]
     is_inked = sample(family.ruling.depth, along, y).max(axis=0) > least
     ends = np.minimum(*(is_inked[..., end].mean(axis=2) for end in (np.s_[:_END], np.s_[-_END:])))
     above, below = np.quantile(sample(family.ruling.grey, along, y[[0, -1]]), 3 / 4, axis=3)
@@ -148,7 +171,8 @@ def _is_paper(lattice: Lattice, writing: Writing, written: Bools, overhangs: Flo
     if not written.any():
         return bool(open_sides > (0 if is_pale else 2))
     is_bare = not (written[[0, -1]].any() and written[:, [0, -1]].any())
-    return bool(is_pale and (is_bare or open_sides > 2))
+    is_unframed = open_sides > 0 or min(written.shape) >= _MANY_SQUARES
+    return bool(is_pale and ((is_bare and is_unframed) or open_sides > 2))
 
 
 def _overhangs(family: Family, x: Floats, quantile: float) -> list[float]:

@@ -45,7 +45,7 @@ def locate(picture: Image.Image, field: Field, detector: Detector) -> Iterator[O
 
 
 def _phrases(page: Aligned) -> list[Ints]:
-    """Group the pieces that follow each other closely on a line. A rule parts all but the closest."""
+    """Group the pieces that are close on a line. A rule parts all but the closest."""
     from scipy import sparse
 
     boxes = page.boxes

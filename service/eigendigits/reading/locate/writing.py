@@ -1,7 +1,7 @@
 """Finds the pieces of writing on a page, which are its connected strokes without its long lines."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -57,6 +57,11 @@ class Writing(NamedTuple):
     @property
     def sides(self) -> Floats:
         return self.boxes[:, 2:] - self.boxes[:, :2]
+
+    def without_outlines(self) -> Self:
+        """Leave out the pieces that go across the picture, as the edge of the page may."""
+        kept = self.sides.max(axis=1) < max(self.mask.shape) / 2
+        return self._replace(boxes=self.boxes[kept], weights=self.weights[kept])
 
 
 def find_writing(across: Ruling, down: Ruling, lattices: Sequence[Lattice]) -> Writing:

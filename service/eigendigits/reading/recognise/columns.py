@@ -64,17 +64,12 @@ def _favouring(read: Transcript, usual: str, is_exact: bool) -> Transcript:
 
 
 def among_words(table: Sequence[Transcript | None], columns: int) -> Bools:
-    """Say which cells are headings, or in a column that has more words and marks than numbers.
-
-    A number of nothing but 1s may be a tally, so it counts for neither.
-    """
+    """Say which cells are headings, or in a column that has more words and marks than numbers."""
     words, numbers = _kinds(table, columns)
-    numbers &= np.reshape([bool(read and read.best.text.strip("1")) for read in table], words.shape)
-    is_word = np.tile(
-        words[1:].sum(axis=0) > np.maximum(numbers[1:].sum(axis=0), 1), (len(words), 1)
-    )
-    is_word[0] |= has_headings(table, columns)
-    return is_word.ravel()
+    is_word = words[1:].sum(axis=0) > np.maximum(numbers[1:].sum(axis=0), 1)
+    cells = np.tile(is_word, (len(words), 1))
+    cells[0] |= has_headings(table, columns)
+    return cells.ravel()
 
 
 def has_headings(table: Sequence[Transcript | None], columns: int) -> bool:
@@ -86,7 +81,7 @@ def has_headings(table: Sequence[Transcript | None], columns: int) -> bool:
 
 
 def _kinds(table: Sequence[Transcript | None], columns: int) -> tuple[Bools, Bools]:
-    """Return which cells hold words or marks, and which hold numbers. A dash is neither."""
+    """Return which cells hold words or marks, and which numbers. Only 1s may be a tally."""
     words = [bool(read and read.has_other_writing) for read in table]
-    numbers = [bool(read and read.is_number) for read in table]
+    numbers = [bool(read and read.is_number and read.best.text.strip("1")) for read in table]
     return np.reshape(words, (-1, columns)), np.reshape(numbers, (-1, columns))

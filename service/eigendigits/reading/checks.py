@@ -110,8 +110,8 @@ def _check_cell(ink: CellInk, read: Transcript, doubt: str | None, is_word: bool
         fault = None if read.best.probability > _PLAIN else _AMONG_WORDS
     elif ink.widest_gap > _FAR_APART and not read.best.meaning.unit:
         doubt = doubt or "it may be two numbers"
-    if fault and read.may_have_digits and read.hypotheses:  # "Day 1" is not the number 1
-        read = read._replace(hypotheses=[])
+    if fault or (ink.is_faint and not read.has_digits):  # "Day 1" is not the number 1
+        read, fault = read._replace(hypotheses=[]), fault or general
     return Checked(read, fault, None if fault else doubt, 0, is_word, general)
 
 

@@ -99,7 +99,7 @@ def is_overwritten(corners: Floats, writing: Writing) -> bool:
     """Say whether the writing takes no notice of the cells, as on a cheque's pattern."""
     lows, highs = corners.min(axis=(0, 1, 2)), corners.max(axis=(0, 1, 2))
     is_near = ((writing.boxes[:, :2] < highs) & (writing.boxes[:, 2:] > lows)).all(axis=1)
-    sides = writing.sides[is_near]
+    sides = writing.sides[is_near & (writing.sides.max(axis=1) < _GAP * writing.size)]
     too_large = (sides > _OVERSIZE * np.quantile(cell_sizes(corners), 3 / 4, axis=(0, 1))).any(
         axis=1
     )

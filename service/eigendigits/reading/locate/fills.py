@@ -43,10 +43,12 @@ def without_fills(grey: Pixels) -> tuple[Pixels, Bools]:
             continue
         ground = np.median(levels[inside] / around[inside].clip(1)) * around
         ink = abs(levels - ground) / (around - ground).clip(1)
-        writing = np.mean((levels > ground + _LIGHT * (around - ground))[inside])
-        if _LEAST_WRITING < writing < _MOST_WRITING and np.median(ink[inside]) < _MOST_UNEVEN:
-            framed = grow(own, _EDGE, _EDGE)
-            plain[box][framed] = to_pixels(around * (1 - ink))[framed]
+        lightness = ((levels - ground) / (around - ground).clip(1))[inside]
+        writing = np.mean(lightness > _LIGHT)
+        is_light = max(_LEAST_WRITING, np.mean(lightness < -_LIGHT)) < writing < _MOST_WRITING
+        if is_light and np.median(ink[inside]) < _MOST_UNEVEN:
+            ink[grow(~own, _EDGE, _EDGE)] = 1
+            plain[box][own] = to_pixels(around * (1 - ink))[own]
             fills[box] |= own
     return plain, fills
 

@@ -11,7 +11,7 @@ from eigendigits.intake.morphology import grow
 from eigendigits.intake.regions import label
 from eigendigits.reading.layouts import Rule
 from eigendigits.reading.locate.paper import without_paper
-from eigendigits.reading.locate.rules import Ruling, Trace, sample
+from eigendigits.reading.locate.rules import SMOOTH, Ruling, Trace, sample
 
 LEAST_CELL, LOWEST_ROW = 14, 8
 """In pixels: a usual cell, and a row such as a heading. Nearer rules are one double rule."""
@@ -36,6 +36,7 @@ _RULE_POINTS = 40
 _FIT_ROUNDS, _CROSSING_ROUNDS = 6, 8
 _LEAST_ERROR, _ERROR_PER_PIXEL = 0.5, 0.015  # pixels by which a trace may stray from its curve
 _LEAST_STRAY, _STRAY_GAIN = 2.5, 6  # pixels, and usual deviations, within which it is followed
+_BY_HAND = 3  # so many times as far, if it is plainly a rule
 _OUTLIER = 3  # a trace's weight in the fit falls off from one such part of that
 _PERSPECTIVE_COST, _BENDING_COST = 1e-6, 1e-3  # ridge penalties
 _NO_LENGTH = 1e-3  # pixels, for a cell whose rules have crossed
@@ -110,7 +111,9 @@ class Lattice(NamedTuple):
         """Return for each row the share of its middle line that strokes cross."""
         x, weights = _between((self.x[1:] + self.x[:-1]) / 2)
         y = (self.rows.only(np.s_[1:]).at(x) + self.rows.only(np.s_[:-1]).at(x)) / 2
-        least = max(_STROKE * float(np.median(self.rows.depths)), self.columns.ruling.noise_floor)
+        least = max(
+            _STROKE / 2 * float(np.median(self.rows.depths)), self.columns.ruling.noise_floor
+        )
         crossed = sample(self.columns.ruling.depth, y, x) > least
         return np.asarray(np.average(crossed, axis=1, weights=weights))
 
@@ -156,7 +159,8 @@ def _family(traces: list[Trace], ruling: Ruling, least_depth: float) -> Family:
     x = np.arange(ruling.depth.shape[1])
     curves, errors = _fit_pencil(traces, len(x))
     groups: dict[int, list[Trace]] = {}
-    for n in np.flatnonzero(errors < 1).tolist():
+    is_plain = [t.roughness < SMOOTH and t.length > _STRONG * traces[0].length for t in traces]
+    for n in np.flatnonzero(errors < np.where(is_plain, _BY_HAND, 1)).tolist():
         middle = int(traces[n].x.mean())
         gaps = {first: abs(curves[first, middle] - curves[n, middle]) for first in groups}
         nearest = min(gaps, key=gaps.__getitem__, default=n)

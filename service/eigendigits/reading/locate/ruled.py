@@ -1,7 +1,7 @@
 """Finds ruled tables: at several scales, and then once more in a front view of what was found."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -22,6 +22,8 @@ from eigendigits.reading.picture import has_light_ink
 
 _SIDES = 1000, 1800, 560  # pixels: for most tables, for fine ones, and for blurred rules
 _EDGE = 0.35  # of a usual cell: rules that end so near the edge of the picture may be cut off
+_GROWTH = 1.2  # in cells, from one view to the next
+_BY_CHANCE = 16  # cells: strokes may line up as so many, but not in two views
 _LEAST_SIDE = 12  # pixels of a usual cell, in the picture as it is
 _VIEW_CELL, _VIEW_SIDE = 48, 2400  # pixels of a front view: a usual cell, and the most in all
 _VIEW_MARGIN, _VIEW_CELLS = 0.25, 2  # round the table: a share of its sides, and so many cells more
@@ -31,35 +33,49 @@ def locate(picture: Image.Image, field: Field, detector: Detector) -> Iterator[O
     """Offer the first table of the wanted shape, either way up, or else the most complete."""
     if not field.grid:
         return
-    light, wanted, best = has_light_ink(picture), field.grid.shape, None
-    for tables in _search(ImageOps.invert(picture) if light else picture):
-        if fitting := [t for t in tables if wanted and sorted(t.cells.shape) == sorted(wanted)]:
-            best = fitting[0]
-            break
-        best = _better(best, _likeliest(tables))
-    else:
-        if best and wanted:
-            raise NotFoundError.other_shape(best.cells.shape, wanted)
-    if best:
-        check_size(math.prod(best.cells.shape))
-        cells = replace(best.cells, light=best.cells.light ^ light)
-        edge = _EDGE * _usual_side(cells.corners)
-        if not wanted and ((best.tips < edge) | (best.tips + edge > picture.size)).any():
-            cells = replace(cells, doubt="rules go on to the edge of the picture")
-        yield Offer([cells])
+    light, wanted = has_light_ink(picture), field.grid.shape
+    if not (table := _search(ImageOps.invert(picture) if light else picture, wanted)):
+        return
+    if wanted and not _of_shape([table], wanted):
+        raise NotFoundError.other_shape(table.cells.shape, wanted)
+    check_size(math.prod(table.cells.shape))
+    cells = (table if wanted else _within(table, picture.size)).cells
+    yield Offer([replace(cells, light=cells.light ^ light)])
 
 
-def _search(picture: Image.Image) -> Iterator[list[Table]]:
-    """Yield the tables of a view at a time, until one is whole or the page is bare squares."""
+def _search(picture: Image.Image, wanted: tuple[int, int] | None) -> Table | None:
+    """Try a scale at a time, until a table is whole or the page turns out to be bare squares."""
     best = None
     for side in _SIDES:
         small, stretch = resized(picture, side)
-        yield (tables := _tables(np.asarray(small), np.diag([*stretch, 1])))
-        if found := _likeliest(tables):
-            yield (closer := _tables(*_front_view(picture, found.cells)))
-            best = _better(best, found, _likeliest(closer))
+        tables = _tables(np.asarray(small), np.diag([*stretch, 1]))
+        if fitting := _of_shape(tables, wanted):
+            return fitting
+        found, size = _likeliest(tables), 0
+        while found and found.size > _GROWTH * size:  # it may go on beyond the view too
+            closer, size = _tables(*_front_view(picture, found.cells), is_part=True), found.size
+            if fitting := _of_shape(closer, wanted):
+                return fitting
+            again = _likeliest(closer)
+            found = _better(found, again) if again or size > _BY_CHANCE else None
+        best = _better(best, found)
         if best.is_whole if best else any(table.is_paper and table.is_blank for table in tables):
-            return
+            break
+    return best
+
+
+def _of_shape(tables: list[Table], wanted: tuple[int, int] | None) -> Table | None:
+    return next((t for t in tables if sorted(t.cells.shape) == sorted(wanted or ())), None)
+
+
+def _within(table: Table, size: Sequence[int]) -> Table:
+    """Doubt a table whose rules run to the edge of a picture of this width and height."""
+    edge = _EDGE * _usual_side(table.cells.corners)
+    if not ((table.tips < edge) | (table.tips + edge > size)).any():
+        return table
+    return table._replace(
+        cells=replace(table.cells, doubt="rules go on to the edge of the picture")
+    )
 
 
 def _likeliest(tables: list[Table]) -> Table | None:
@@ -75,7 +91,7 @@ def _better(*tables: Table | None) -> Table | None:
     return max(filter(None, tables), key=lambda table: table.merit, default=None)
 
 
-def _tables(view: Pixels, homography: Floats) -> list[Table]:
+def _tables(view: Pixels, homography: Floats, is_part: bool = False) -> list[Table]:
     """Return the tables in a view, from which the homography leads back to the picture."""
     plain, fills = without_fills(view)
     across, down = rulings(Image.fromarray(with_thin_rules(plain)))
@@ -85,6 +101,7 @@ def _tables(view: Pixels, homography: Floats) -> list[Table]:
     tables = []
     for lattice in chain(*sorted(groups, key=lambda group: -group[0].x.size)):
         for table in tables_of(lattice, writing, fills):
+            table = _within(table, view.shape[::-1]) if is_part else table
             corners = _mapped(table.cells.corners + 0.5, homography)
             if _usual_side(corners) >= _LEAST_SIDE:
                 cells, tips = replace(table.cells, corners=corners), _mapped(table.tips, homography)

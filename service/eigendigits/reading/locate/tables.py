@@ -160,13 +160,18 @@ def _is_paper(lattice: Lattice, writing: Writing, written: Bools, overhangs: Flo
     In a narrow strip, faint lines are a pattern behind one line of writing.
     """
     families = lattice.rows, lattice.columns
-    palest, darkest = sorted(np.median(family.depths) for family in families)
+    (few, fewer_depth), (many, depth) = sorted((len(f.y), np.median(f.depths)) for f in families)
+    palest, darkest = sorted([fewer_depth, depth])
     breadth = min(np.ptp(x, axis=1).mean() for _, x in lattice.families)
     if breadth < _NARROW * writing.size and palest < _FAINT * writing.depth:
         return True
-    if max(len(family.y) for family in families) < _FEWEST_LINES or written.mean() > 1 / 2:
+    if many < _FEWEST_LINES:
         return False
-    is_pale = darkest < _PALE * writing.depth
+    if written.mean() > 1 / 2 and few > 2:
+        return False
+    is_pale = (
+        darkest if few > 2 else depth
+    ) < _PALE * writing.depth  # two are a margin and an edge
     open_sides = np.count_nonzero(overhangs)
     if not written.any():
         return bool(open_sides > (0 if is_pale else 2))

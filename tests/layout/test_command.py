@@ -271,3 +271,9 @@ def test_the_guides_samples_are_read_as_it_says():
         assert " ".join(f"| {row[n]}".strip() for n in (1, 2, 4, 5, 7, 8)) in guide
     run = cli("read", SAMPLES / "sudoku.jpg", "--grid", "9x9", "--format", 9, "--output", "out.csv")
     assert (run.status, rows_of("out.csv")) == (0, PUZZLE)
+
+
+def test_the_readmes_table_is_what_its_command_writes():
+    cli("read", SAMPLES / "table.jpg", "--grid", "auto", "--header", "--output", "out.csv")
+    assert len(rows := rows_of("out.csv")) == 6
+    assert "\n".join(map(",".join, rows)) in (ROOT / "README.md").read_text("utf-8")

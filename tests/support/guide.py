@@ -73,7 +73,7 @@ def illustrate():
     panels = {"--boxes 8 --candidates roster.csv": panel(page, [row], (110, 110, 940, 830), 17)}
     for name, options in ("table", {"grid": "auto"}), ("sudoku", {"grid": "9x9", "format": "9"}):
         picture = load_grey(SAMPLES / f"{name}.jpg").image
-        table = reader.read(picture, **options)
+        table = reader.read(picture, ocr=True, **options)
         title = " ".join(f"--{option} {value}" for option, value in options.items())
         panels[title] = panel(picture, [c for cells in table.cells for c in cells], table.box, 15)
     step = _PANEL[0] + 16

@@ -124,7 +124,7 @@ def flags_by_command():
     commands = {"": root, **root.commands}
     commands |= {f"models {name}": each for name, each in root.commands["models"].commands.items()}
     return {
-        name: {"--help", *(flag for option in command.params for flag in option.opts)}
+        name: {"--help", *(flag for p in command.params for flag in p.opts + p.secondary_opts)}
         for name, command in commands.items()
     }
 

@@ -254,7 +254,7 @@ def test_models_describes_what_is_served(client, bundled):
     listed = client.get("/models").json()
     model, reader = (client.get(f"/models/{name}@1").json() for name in ("digits", "numbers"))
     defaults = {"default": "digits", "default_reader": "numbers"}
-    assert listed == defaults | {"models": [model, reader], "corrections": False}
+    assert listed == defaults | {"models": [model, reader], "corrections": False, "ocr": True}
     assert (model["digest"], model["size"], model["versions"]) == (bundled.digest, [28, 28], [1])
     assert model["classes"] == list("0123456789")
 

@@ -17,6 +17,7 @@ from tests.support.servers import InProcess, picture_file
 
 EXAMS = ROOT / "docs" / "samples" / "exams.pdf"
 OPTIONS = set(declared(ReadOptions))
+OF_LABELS = set(declared(Field)) - {"candidates", "all", "header", "ocr"}
 
 
 @pytest.fixture(scope="module")
@@ -40,8 +41,8 @@ def flags(options):
     ("command", "wanted"),
     [
         ("read", OPTIONS - {"preview"}),
-        ("evaluate", set(declared(Field)) - {"candidates"} | {"threshold"}),
-        ("teach", set(declared(Field)) - {"candidates"}),
+        ("evaluate", OF_LABELS | {"threshold"}),
+        ("teach", OF_LABELS),
     ],
 )
 def test_each_option_has_its_flag(command, wanted):
@@ -98,11 +99,12 @@ def test_a_document_gets_one_answer_everywhere(client, reader, options):
     assert printed == [result | {"source": str(EXAMS)} for result in results]
 
 
-def test_the_command_and_the_service_write_a_table_alike(client, tmp_path):
+@pytest.mark.parametrize(("ocr", "flag"), [(True, "--ocr"), (False, "--no-ocr")])
+def test_the_command_and_the_service_write_a_table_alike(client, tmp_path, ocr, flag):
     forms.ruled([["12.5", ""], ["Total", "470"]]).save(file := tmp_path / "table.png")
     options = {"grid": "auto", "format": "number", "top": 2}
-    reply = client.post("/read", params=options, content=file.read_bytes()).json()
-    printed = cli("read", file, *flags(options), "--json").json
+    reply = client.post("/read", params=options | {"ocr": ocr}, content=file.read_bytes()).json()
+    printed = cli("read", file, *flags(options), flag, "--json").json
     assert printed.pop("model") == reply.pop("model")
     assert printed == {"results": [reply | {"source": str(file)}]}
     assert [[cell["value"] for cell in row] for row in reply["cells"]] == [
@@ -111,7 +113,9 @@ def test_the_command_and_the_service_write_a_table_alike(client, tmp_path):
     ]
 
 
-@pytest.mark.parametrize(("name", "value"), [("grid", "auto"), ("top", 2), ("preview", True)])
+@pytest.mark.parametrize(
+    ("name", "value"), [("grid", "auto"), ("all", True), ("top", 2), ("preview", True)]
+)
 def test_the_protocol_refuses_by_name_what_it_cannot_return(client, name, value):
     reply = infer(client, EXAMS.read_bytes(), **{name: value})
     assert reply.status_code == 422

@@ -57,6 +57,13 @@ def test_numbers_with_no_rule_between_them_stay_in_their_columns(reader):
     assert texts(reader.read(page, grid="auto")) == cells
 
 
+@pytest.mark.parametrize("fold", [np.s_[159:161], np.s_[:, 234:236]], ids=["across", "down"])
+def test_a_fold_through_the_writing_is_no_rule(reader, fold):
+    page = np.array(forms.ruled(cells := [["12", "47", "36"], ["25", "682", "52"]] * 2))
+    page[fold] = page[fold] * 0.7
+    assert texts(reader.read(page, grid="auto")) == cells
+
+
 @pytest.mark.parametrize("row", [0, 2, 3])
 def test_a_row_of_white_on_black_is_read(reader, row):
     page = np.array(forms.ruled(CELLS))

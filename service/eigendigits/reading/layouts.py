@@ -156,6 +156,12 @@ def bounds(points: Floats) -> Floats:
     return np.concatenate([points.min(axis=-2), points.max(axis=-2)], axis=-1)
 
 
+def cell_corners(crossings: Floats) -> Floats:
+    """Return each cell's corners, clockwise from its top left, from where the rules cross."""
+    above, below = crossings[:-1], crossings[1:]
+    return np.stack([above[:, :-1], above[:, 1:], below[:, 1:], below[:, :-1]], axis=2)
+
+
 def cell_sizes(corners: Floats) -> Floats:
     """Return the width and height of each cell."""
     lengths = np.linalg.norm(corners - np.roll(corners, -1, axis=-2), axis=-1)

@@ -14,6 +14,7 @@ from eigendigits.reading.fields import Field, check_size
 from eigendigits.reading.layouts import Cells, NotFoundError, Offer, cell_sizes
 from eigendigits.reading.locate.detector import Detector
 from eigendigits.reading.locate.fills import with_thin_rules, without_fills
+from eigendigits.reading.locate.folds import without_folds
 from eigendigits.reading.locate.lattice import lattices
 from eigendigits.reading.locate.rules import resized, rulings
 from eigendigits.reading.locate.tables import Table, tables_of
@@ -100,7 +101,7 @@ def _tables(view: Pixels, homography: Floats, is_part: bool = False) -> list[Tab
     writing = find_writing(across, down, [group[0] for group in groups]).without_outlines()
     tables = []
     for lattice in chain(*sorted(groups, key=lambda group: -group[0].x.size)):
-        for table in tables_of(lattice, writing, fills):
+        for table in tables_of(without_folds(lattice, writing), writing, fills):
             table = _within(table, view.shape[::-1]) if is_part else table
             corners = _mapped(table.cells.corners + 0.5, homography)
             if _usual_side(corners) >= _LEAST_SIDE:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eigendigits.arrays import Bools, Floats, Ints
-from eigendigits.reading.layouts import Cells
+from eigendigits.reading.layouts import Cells, cell_corners
 from eigendigits.reading.locate.contents import Contents, goes_on, is_overwritten, merged
 from eigendigits.reading.locate.direction import ways_up
 from eigendigits.reading.locate.fills import are_filled
@@ -77,8 +77,7 @@ def tables_of(lattice: Lattice, writing: Writing, fills: Bools) -> Iterator[Tabl
     tips = _middles_of_sides(_nodes(lattice, nearly_all))[nearly_all > _STUB * usual]
     is_blank = not writing.is_character.any()
     for opened in [is_open, is_open & False] if is_open.any() else [is_open]:
-        nodes = _nodes(lattice, nearly_all * opened)
-        corners = np.stack([nodes[:-1, :-1], nodes[:-1, 1:], nodes[1:, 1:], nodes[1:, :-1]], 2)
+        corners = cell_corners(_nodes(lattice, nearly_all * opened))
         contents = Contents.of(corners, writing)
         light = are_filled(corners, fills)
         groups = merged(corners, writing, _missing(lattice, opened), light)

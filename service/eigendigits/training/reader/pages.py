@@ -8,7 +8,7 @@ from numpy.random import Generator
 from PIL import Image
 
 from eigendigits.arrays import Floats
-from eigendigits.reading.layouts import Cells
+from eigendigits.reading.layouts import Cells, cell_corners
 from eigendigits.training.reader.scenes import Camera
 from eigendigits.training.reader.strokes import PenStrokes, dashed, polyline
 
@@ -66,6 +66,6 @@ def ruled(
     boxes = np.concatenate([crossings[:-1, :-1], crossings[1:, 1:]], axis=-1).reshape(-1, 4)
     camera = Camera.aimed(boxes, height, np.full((2, 2), margin * height), rng.normal(0, 0.02))
     points = camera.points(crossings)
-    corners = np.stack([points[:-1, :-1], points[:-1, 1:], points[1:, 1:], points[1:, :-1]], axis=2)
+    corners = cell_corners(points)
     picture = camera.picture(pen, rules, boxes, defocus, rng)
     return RuledPage(picture, Cells(corners, not are_boxes, side_share=side_share), shares)

@@ -64,6 +64,7 @@ class Aligned:
             plain, fills = without_fills(np.asarray(small))
             both = rulings(Image.fromarray(plain))
             writing = find_writing(*both, [group[0] for group in lattices(*both) if group])
+            writing = writing.without_flanks()
             if not (is_character := writing.is_character).any():
                 return None
             if np.median(writing.sides[is_character].min(axis=1)) > _SMALL_PRINT or stretch[0] <= 1:

@@ -53,7 +53,8 @@ def _phrases(page: Aligned) -> list[Ints]:
     is_writing = (boxes[:, 2:] - boxes[:, :2]).max(axis=1) < _LARGEST * page.height
     nearest = nearest_points(starts, stops, _NEIGHBOURS)
     first, second = np.repeat(np.arange(len(boxes)), nearest.shape[1]), nearest.ravel()
-    is_linked = _are_linked(boxes[first], boxes[second]) & is_writing[first] & is_writing[second]
+    is_linked = _are_linked(boxes[first], boxes[second], page.height)
+    is_linked &= is_writing[first] & is_writing[second]
     first, second = first[is_linked], second[is_linked]
     gaps, heights = starts[second, 0] - stops[first, 0], boxes[first, 3] - boxes[first, 1]
     is_joined = (gaps < _SPACES[1] * heights) | ~page.is_parted(stops[first], starts[second])
@@ -63,13 +64,17 @@ def _phrases(page: Aligned) -> list[Ints]:
     return np.split(numbers.argsort(), np.bincount(numbers).cumsum()[: count - 1])
 
 
-def _are_linked(one: Floats, other: Floats) -> Bools:
-    """A character may stand further off than a point, which may also be a little below the line."""
+def _are_linked(one: Floats, other: Floats, usual_height: float) -> Bools:
+    """A character may stand further off than a point, which may also be a little below the line.
+
+    A usual character is not the point of something much taller, such as a brace.
+    """
     lower, taller = np.sort([one[:, 3] - one[:, 1], other[:, 3] - other[:, 1]], axis=0)
     gaps = np.maximum(one[:, 0], other[:, 0]) - np.minimum(one[:, 2], other[:, 2])
     shared = np.minimum(one[:, 3], other[:, 3]) - np.maximum(one[:, 1], other[:, 1])
     is_mark = lower < _LOWEST * taller
     as_marks = (shared > -_OFF_LINE * taller) & (gaps < _SPACES[1] * taller)
+    as_marks &= lower < usual_height / 2
     return np.asarray(np.where(is_mark, as_marks, (shared > lower / 2) & (gaps < _APART * taller)))
 
 

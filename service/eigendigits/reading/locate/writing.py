@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
+import cv2
 import numpy as np
 
 from eigendigits.arrays import Array, Bools, Floats, Ints, Pixels, to_pixels
@@ -15,6 +16,7 @@ from eigendigits.reading.locate.rules import SMOOTH, Ruling, Trace, sample
 
 _RULE_REACH = 6  # pixels, within which a line is erased
 _LONG, _RULE_LENGTH = 0.35, 4  # of the picture's side, surely a rule; in the writing's size
+_FLANKS = 18  # pixels across a thick rule
 _SOLID = 0.85  # a rule's least cover
 _POINT_SPACING, _RUN_ON = 8, 40  # of a rule's points; pixels that it may go on untraced
 _PEN_REACH = 12  # pixels: half the width of the widest stroke
@@ -61,6 +63,14 @@ class Writing(NamedTuple):
     def without_outlines(self) -> Self:
         """Leave out the pieces that go across the picture, as the edge of the page may."""
         kept = self.sides.max(axis=1) < max(self.mask.shape) / 2
+        return self._replace(boxes=self.boxes[kept], weights=self.weights[kept])
+
+    def without_flanks(self) -> Self:
+        """Leave out the long pieces that keep close to rules, which were too thick to erase."""
+        rules = [rule.points.astype(np.int32) for rule in self.dark_rules]
+        near = cv2.polylines(np.zeros(self.mask.shape, np.uint8), rules, False, (1,), _FLANKS)
+        *_, areas, along = label(self.mask, np.asarray(near), 1)[1]
+        kept = (along < _SOLID * areas) | (self.sides.max(axis=1) < _RULE_LENGTH * self.size)
         return self._replace(boxes=self.boxes[kept], weights=self.weights[kept])
 
 

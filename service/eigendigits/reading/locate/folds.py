@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from eigendigits.arrays import Floats, Ints
+from eigendigits.arrays import Bools, Floats
 from eigendigits.reading.layouts import cell_corners
 from eigendigits.reading.locate.contents import Contents
-from eigendigits.reading.locate.lattice import Family, Lattice
+from eigendigits.reading.locate.lattice import LEAST_RULED, Family, Lattice
 from eigendigits.reading.locate.writing import Writing
 
 _NEAR, _FAR = 8, 40  # pixels beyond the frame, between which a line may go on
@@ -15,31 +15,34 @@ _FEWEST_CUT = 2  # cells
 
 
 def without_folds(lattice: Lattice, writing: Writing) -> Lattice:
-    odd_rows, odd_columns = (_odd_lines(family, x) for family, x in lattice.families)
-    if not len(odd_rows) + len(odd_columns):
+    rows, columns, x, y = lattice
+    odd_rows, odd_columns = _are_odd(rows, x), _are_odd(columns, y)
+    if not (odd_rows.any() or odd_columns.any()):
         return lattice
-    contents = Contents.of(cell_corners(np.stack([lattice.x, lattice.y.T], axis=-1)), writing)
+    contents = Contents.of(cell_corners(np.stack([x, y.T], axis=-1)), writing)
     left, top, right, bottom = contents.reach.transpose(2, 0, 1)
-    return Lattice.of(
-        _without(lattice.rows, odd_rows, bottom[:-1], top[1:]),
-        _without(lattice.columns, odd_columns, right.T[:-1], left.T[1:]),
-    )
+    level = odd_rows & _cut_writing(rows, x, bottom[:-1], top[1:])
+    upright = odd_columns & _cut_writing(columns, y, right.T[:-1], left.T[1:])
+    return Lattice.of(rows.only(~np.pad(level, 1)), columns.only(~np.pad(upright, 1)))
 
 
-def _odd_lines(family: Family, x: Floats) -> Ints:
-    """Return the inner lines that are more broken than most, or go on further."""
+def _are_odd(family: Family, x: Floats) -> Bools:
+    """Say which inner lines are more broken than most, or go on further."""
     first, last = x[:, :1], x[:, -1:]
     covers = family.cover(
         np.hstack([first - _FAR, first, last + _NEAR]),
         np.hstack([first - _NEAR, last, last + _FAR]),
     )
-    is_odd = (abs(covers - np.median(covers, axis=0)) > _UNLIKE).any(axis=1)
-    return np.flatnonzero(is_odd[1:-1]) + 1
+    return np.asarray((abs(covers - np.median(covers, axis=0)) > _UNLIKE).any(axis=1)[1:-1])
 
 
-def _without(family: Family, odd: Ints, before: Floats, after: Floats) -> Family:
-    """Drop the odd lines that cut most of the texts beside them, which come so near each line."""
+def _cut_writing(family: Family, x: Floats, before: Floats, after: Floats) -> Bools:
+    """Say which inner lines cut most of the texts beside them, given how near those come.
+
+    A rule that breaks off for a merged cell cuts nothing there.
+    """
     nearest = np.minimum(before, after)
     is_cut = (nearest < -_OVERLAP) | (before + after < _SPACING)
-    is_fold = is_cut.sum(axis=1) >= np.maximum(_FEWEST_CUT, np.isfinite(nearest).sum(axis=1) / 2)
-    return family.only(np.delete(np.arange(len(family.y)), odd[is_fold[odd - 1]]))
+    is_cut &= family.end_cover(x)[1:-1] > LEAST_RULED
+    least = np.maximum(_FEWEST_CUT, np.isfinite(nearest).sum(axis=1) / 2)
+    return np.asarray(is_cut.sum(axis=1) >= least)

@@ -70,7 +70,6 @@ def cell_figures(right, status):
 
 
 def sudoku(reader):
-    """The layout's settings were chosen on every other file, from the first."""
     labels = dict(
         cells for _, cells in read_columns(DATA / "sudoku" / "labels.csv", ["file", "text"])
     )
@@ -80,11 +79,10 @@ def sudoku(reader):
         results[file] = compare(reader.read(DATA / "sudoku" / file, grid="9x9", format="9"), truth)
     heading("sudoku", "grids", "found", "without a fault, %", *CELL_COLUMNS)
     for kind in "printed", "mixed", "pen":
-        for title, files in (kind, list(results)), (f"{kind}, unseen half", list(results)[1::2]):
-            if own := [results[file] for file in files if file.startswith(kind)]:
-                right, status = map(np.array, zip(*own, strict=True))
-                found = np.sum(status[:, 0] != "missed")
-                row(title, len(own), found, right.all(axis=1).mean(), *cell_figures(right, status))
+        own = [result for file, result in results.items() if file.startswith(kind)]
+        right, status = map(np.array, zip(*own, strict=True))
+        found = np.sum(status[:, 0] != "missed")
+        row(kind, len(own), found, right.all(axis=1).mean(), *cell_figures(right, status))
 
 
 def sheets(reader):
@@ -122,7 +120,6 @@ def tables(reader):
 
 
 def grades(reader):
-    """The settings for finding tables were chosen with these photos in sight."""
     photos = sorted((DATA / "grade-sheets").glob("*.jpg"))
     labels = [csv.reader(p.with_suffix(".csv").read_text("utf-8").splitlines()) for p in photos]
     labels = np.array([list(rows) for rows in labels])

@@ -8,6 +8,7 @@ import pytest
 from PIL import Image, ImageDraw
 from playwright.sync_api import expect
 
+from tests.support import forms
 from tests.support.browsers import downloaded, fits_the_screen, phone, visiting
 from tests.support.pictures import encode
 from tests.support.servers import serving
@@ -191,6 +192,23 @@ def test_the_tables_of_several_files_are_saved_one_under_another(table, small):
         ["a.png", "", "7", "2", "1", "0"],
         ["b.png", "", "", "", "", ""],
     ]
+
+
+def test_every_number_is_listed_in_reading_order(table):
+    table.get_by_label("Look for").select_option("all")
+    choose(table, "depths.png", encode(forms.ruled([["Depth", "47"], ["28", "73"]])))
+    expect(table.locator("#marks text")).to_have_text(["47", "28", "73"])
+    assert saved(table) == ("depths.csv", [["47"], ["28"], ["73"]])
+
+
+def test_a_table_that_may_be_incomplete_says_so_though_its_cells_are_sure(table):
+    sheet = forms.ruled([["12", "47", "36"], ["28", "73", "94"]])
+    for column, text in enumerate(["2024", "2025", "2026"]):
+        ImageDraw.Draw(sheet).text((125 + 110 * column, 40), text, 0, forms.font(28), "mm")
+    choose(table, "years.png", encode(sheet))
+    expect(table.locator("#summary")).to_have_text(
+        "2×3 cells, but writing goes on beyond the table that was found"
+    )
 
 
 def test_a_grid_that_is_not_there_is_said_so(table):

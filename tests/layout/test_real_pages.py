@@ -43,6 +43,11 @@ def test_sudokus_in_newspapers(reader, data):
     assert wrong <= 1
 
 
+def test_a_sudoku_with_a_fold_through_its_last_row(reader, data):
+    table = reader.read(data / "sudoku" / "printed-image1049.jpg", grid="auto")
+    assert np.shape(table.cells) == (9, 9)
+
+
 def grade_sheets(reader, data, step=1, **options):
     """Return the cells and their labels, by sheet, row and column."""
     photos = sorted((data / "grade-sheets").glob("*.jpg"))[::step]

@@ -33,7 +33,7 @@ def _are_odd(family: Family, x: Floats) -> Bools:
         np.hstack([first - _FAR, first, last + _NEAR]),
         np.hstack([first - _NEAR, last, last + _FAR]),
     )
-    return np.asarray((abs(covers - np.median(covers, axis=0)) > _UNLIKE).any(axis=1)[1:-1])
+    return np.asarray((abs(covers[1:-1] - np.median(covers, axis=0)) > _UNLIKE).any(axis=1))
 
 
 def _cut_writing(family: Family, x: Floats, before: Floats, after: Floats) -> Bools:

@@ -120,9 +120,7 @@ class Aligned:
     @cached_property
     def _drawn_rules(self) -> Pixels:
         upright = (r for r in self._writing.dark_rules if r.is_level == bool(self._quarters))
-        rules = [rule.points.astype(np.int32) for rule in upright]
-        blank = np.zeros(self._fills.shape, np.uint8)
-        return np.asarray(cv2.polylines(blank, rules, False, (1,), _RULE_WIDTH))
+        return self._writing.along(upright, _RULE_WIDTH)
 
 
 def enclosing(boxes: Floats) -> Floats:

@@ -71,7 +71,7 @@ def merged(corners: Floats, writing: Writing, missing: list[Bools], is_filled: B
     if not any(map(np.any, missing)):
         return groups
     left, top, right, bottom = Contents.of(corners, writing).reach.transpose(2, 0, 1)
-    crossed = _is_crossed(bottom[:-1], top[1:]), _is_crossed(right[:, :-1], left[:, 1:])
+    crossed = is_crossed(bottom[:-1], top[1:]), is_crossed(right[:, :-1], left[:, 1:])
     for box in _blocks(*map(np.logical_and, crossed, missing)):
         groups[box] = groups[box].min()
     for box in _blocks(*missing):
@@ -88,7 +88,7 @@ def goes_on(corners: Floats, writing: Writing) -> bool:
         outer, inner = row[:, :2], row[:, :1:-1]
         beyond = Contents.of(np.hstack([2 * outer - inner, outer[:, ::-1]])[None], writing)
         (written,), (crowded,), _, (reach,) = beyond
-        is_apart = ~_is_crossed(reach[:-1, 2], reach[1:, 0])
+        is_apart = ~is_crossed(reach[:-1, 2], reach[1:, 0])
         is_row = written.sum() >= max(_FEWEST_BEYOND, _MOST_BEYOND * len(row))
         if is_row and is_apart.all() and not crowded.any():
             return True
@@ -113,9 +113,11 @@ def _are_apart(sides: Floats, gaps: Floats) -> bool:
     return bool(gaps.max() > (_LEADING if are_stacked else _GAP))
 
 
-def _is_crossed(before: Floats, after: Floats) -> Bools:
+def is_crossed(
+    before: Floats, after: Floats, overlap: float = 0, spacing: float = _SPACING
+) -> Bools:
     """Say whether writing lies over a rule's place, or is close to it on both sides."""
-    return np.asarray((np.minimum(before, after) < 0) | (before + after < _SPACING))
+    return np.asarray((np.minimum(before, after) < -overlap) | (before + after < spacing))
 
 
 def _blocks(below: Bools, right: Bools) -> list[tuple[slice, ...]]:

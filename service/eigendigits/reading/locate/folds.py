@@ -4,7 +4,7 @@ import numpy as np
 
 from eigendigits.arrays import Bools, Floats
 from eigendigits.reading.layouts import cell_corners
-from eigendigits.reading.locate.contents import Contents
+from eigendigits.reading.locate.contents import Contents, is_crossed
 from eigendigits.reading.locate.lattice import LEAST_RULED, Family, Lattice
 from eigendigits.reading.locate.writing import Writing
 
@@ -19,7 +19,7 @@ def without_folds(lattice: Lattice, writing: Writing) -> Lattice:
     odd_rows, odd_columns = _are_odd(rows, x), _are_odd(columns, y)
     if not (odd_rows.any() or odd_columns.any()):
         return lattice
-    contents = Contents.of(cell_corners(np.stack([x, y.T], axis=-1)), writing)
+    contents = Contents.of(cell_corners(lattice.crossings), writing)
     left, top, right, bottom = contents.reach.transpose(2, 0, 1)
     level = odd_rows & _cut_writing(rows, x, bottom[:-1], top[1:])
     upright = odd_columns & _cut_writing(columns, y, right.T[:-1], left.T[1:])
@@ -41,8 +41,8 @@ def _cut_writing(family: Family, x: Floats, before: Floats, after: Floats) -> Bo
 
     A rule that breaks off for a merged cell cuts nothing there.
     """
-    nearest = np.minimum(before, after)
-    is_cut = (nearest < -_OVERLAP) | (before + after < _SPACING)
-    is_cut &= family.end_cover(x)[1:-1] > LEAST_RULED
-    least = np.maximum(_FEWEST_CUT, np.isfinite(nearest).sum(axis=1) / 2)
+    is_drawn = family.end_cover(x)[1:-1] > LEAST_RULED
+    is_cut = is_drawn & is_crossed(before, after, _OVERLAP, _SPACING)
+    is_written = np.isfinite(np.minimum(before, after))
+    least = np.maximum(_FEWEST_CUT, is_written.sum(axis=1) / 2)
     return np.asarray(is_cut.sum(axis=1) >= least)

@@ -95,6 +95,11 @@ class Lattice(NamedTuple):
         return (self.rows, self.x), (self.columns, self.y)
 
     @property
+    def crossings(self) -> Floats:
+        """The x and y of each, by row and column."""
+        return np.stack([self.x, self.y.T], axis=-1)
+
+    @property
     def rules(self) -> list[Rule]:
         """Each from its first crossing to its last."""
         found = []

@@ -112,7 +112,7 @@ def _doubt(corners: Floats, writing: Writing, runs_on: bool) -> str | None:
 def _nodes(lattice: Lattice, reaches: Floats) -> Floats:
     """Return the crossings, and further points so far left and right, and above and below."""
     (left, right), (top, bottom) = reaches
-    nodes = _extended(np.stack([lattice.x, lattice.y.T], axis=-1), top, bottom)
+    nodes = _extended(lattice.crossings, top, bottom)
     return _extended(nodes.swapaxes(0, 1), left, right).swapaxes(0, 1)
 
 

@@ -1,6 +1,6 @@
 """Finds the pieces of writing on a page, which are its connected strokes without its long lines."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
 import cv2
@@ -60,6 +60,14 @@ class Writing(NamedTuple):
     def sides(self) -> Floats:
         return self.boxes[:, 2:] - self.boxes[:, :2]
 
+    def along(self, rules: Iterable[Rule], width: int) -> Pixels:
+        """Return a picture of the page's size that is 1 in a band along each rule."""
+        blank, lines = (
+            np.zeros(self.mask.shape, np.uint8),
+            [r.points.astype(np.int32) for r in rules],
+        )
+        return np.asarray(cv2.polylines(blank, lines, False, (1,), width))
+
     def without_outlines(self) -> Self:
         """Leave out the pieces that go across the picture, as the edge of the page may."""
         kept = self.sides.max(axis=1) < max(self.mask.shape) / 2
@@ -67,10 +75,8 @@ class Writing(NamedTuple):
 
     def without_flanks(self) -> Self:
         """Leave out the long pieces that keep close to rules, which were too thick to erase."""
-        rules = [rule.points.astype(np.int32) for rule in self.dark_rules]
-        near = cv2.polylines(np.zeros(self.mask.shape, np.uint8), rules, False, (1,), _FLANKS)
-        *_, areas, along = label(self.mask, np.asarray(near), 1)[1]
-        kept = (along < _SOLID * areas) | (self.sides.max(axis=1) < _RULE_LENGTH * self.size)
+        *_, areas, near = label(self.mask, self.along(self.dark_rules, _FLANKS), 1)[1]
+        kept = (near < _SOLID * areas) | (self.sides.max(axis=1) < _RULE_LENGTH * self.size)
         return self._replace(boxes=self.boxes[kept], weights=self.weights[kept])
 
 

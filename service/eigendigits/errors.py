@@ -79,6 +79,18 @@ class RecipeError(EigenDigitsError):
     code = "bad_recipe"
 
 
+class FormError(BadValueError):
+    """A form file with a mistake in it."""
+
+    code = "bad_form"
+
+
+class UnknownFormError(EigenDigitsError):
+    """A name that the folder of forms does not hold."""
+
+    code = "unknown_form"
+
+
 class DatasetError(EigenDigitsError):
     """Training or test data that cannot be read."""
 

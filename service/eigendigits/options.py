@@ -42,7 +42,8 @@ class Option(NamedTuple):
 
     @property
     def _range(self) -> str:
-        if (kind := (schema := self.schema).get("type")) in ("integer", "number"):
+        kind = (schema := self.schema).get("type")
+        if "minimum" in schema:
             most = f" to {schema['maximum']}" if "maximum" in schema else ""
             return f"a {'whole ' * (kind == 'integer')}number from {schema['minimum']}{most}"
         choices = ["true", "false"] if kind == "boolean" else get_args(self.kind) or [f"a {kind}"]

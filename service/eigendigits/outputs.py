@@ -12,7 +12,12 @@ from typing import Literal
 
 from eigendigits.errors import BadValueError, OutputError
 
-_SUFFIXES = {"csv": (".csv", ".tsv"), "html": (".html", ".htm"), "toml": (".toml",)}
+_SUFFIXES = {
+    "csv": (".csv", ".tsv"),
+    "html": (".html", ".htm"),
+    "toml": (".toml",),
+    "png": (".png",),
+}
 # Names that promise a format. Any other name, such as answers.txt, may hold any text.
 _FORMATS = re.compile(
     r"\.([ct]sv|html?|toml|xls[xmb]?|od[stp]|numbers|docx?|pptx?|rtf|pdf|jsonl?|xml|ya?ml|md|svg"
@@ -35,7 +40,7 @@ def local_path(location: str | os.PathLike[str]) -> Path:
 
 def check_output(
     path: Path,
-    kind: Literal["csv", "html", "toml"],
+    kind: Literal["csv", "html", "toml", "png"],
     inputs: Iterable[Path] = (),
     parents: bool = False,
 ) -> None:

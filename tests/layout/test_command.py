@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from eigendigits.errors import DatasetError, EigenDigitsWarning
 from eigendigits.options import parse_options
 from eigendigits.reading.fields import Field
-from eigendigits.sheets.roster import read_roster
+from eigendigits.reading.roster import read_roster
 from tests.support import forms
 from tests.support.browsers import downloaded, fits_the_screen, phone, visiting
 from tests.support.commands import cli

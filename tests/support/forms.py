@@ -14,7 +14,7 @@ A4 = 1240, 1754
 """In pixels, at 150 dpi."""
 STYLES = "joined", "separate", "grouped", "comb"
 
-_PROSE = [
+PROSE = [
     "Time allowed: 120 minutes. Answer all 8 questions; each is worth 12.5 marks.",
     "Do not turn this page until you are told to. Write in blue or black ink.",
     "Calculators of the approved list (2019 or later) may be used in part 2.",
@@ -125,7 +125,7 @@ def cover_sheet(number, hand, rng, style=None):
     date = draw_boxes(page, (corner[0], top + 215), 6, size, style, *rule)
     for digit, middle in zip("140626", date, strict=True):
         hand.write(page, digit, middle, height, rng, 0.85 * width, shade)
-    for n, line in enumerate(rng.permutation(_PROSE * 2)):
+    for n, line in enumerate(rng.permutation(PROSE * 2)):
         draw.text((110, top + 370 + 42 * n), line, 0, font(25))
     questions = rng.integers(5, 10)
     for row in range(2):

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from eigendigits.cli import models
+from eigendigits.cli import form, models
 from eigendigits.cli.audit import audit
 from eigendigits.cli.classify import classify
 from eigendigits.cli.cluster import cluster
@@ -44,9 +44,11 @@ for command in (
     fetch,
 ):
     app.command()(command)
+app.add_typer(form.app, name="form")
 app.add_typer(models.app, name="models")
-for registered in (*app.registered_commands, *models.app.registered_commands):
-    registered.cls = Command
+for group in app, form.app, models.app:
+    for registered in group.registered_commands:
+        registered.cls = Command
 
 
 def _print_version(asked: bool) -> None:

@@ -33,6 +33,7 @@ def evaluate(
     output: Annotated[
         Path | None, Option(metavar="FILE.csv", help="Write every answer beside its label.")
     ] = None,
+    form: flags.Form = None,
     format: flags.Format = None,
     decimal: flags.Decimal = None,
     boxes: flags.Boxes = None,
@@ -58,13 +59,14 @@ def evaluate(
 ) -> None:
     """Measure a model on labelled data."""
     from eigendigits.model.fitted import Model
-    from eigendigits.model.registry import expect, load_any
+    from eigendigits.model.registry import expect
     from eigendigits.training.evaluate import evaluate as measure
     from eigendigits.training.outcomes import write_answers
+    from eigendigits.training.reader.form_labels import load_for
     from eigendigits.training.reports.evaluation import write_report
     from eigendigits.training.reports.page import require_matplotlib
 
-    reader = load_any(model, models)
+    reader = load_for(form, model, models)
     if pixel and not report:
         raise BadValueError("--pixel chooses what a report shows; add --report FILE.html")
     chosen = _parse_pixel(pixel, *expect(Model, reader).size) if pixel else None
@@ -122,6 +124,8 @@ def _print(summary: dict[str, Any]) -> None:
     on = f" on the {summary['split']} split" if summary["split"] else ""
     tables = summary.get("tables")
     unit, each = ("cells", "a cell") if tables else ("images", "an image")
+    if copies := summary.get("copies"):
+        unit, each = "fields", "a field"
     say(
         f"{model['name']}@{model['version']}{on}: {summary['correct']:,} of {total:,} correct, "
         f"error {percent(summary['error_rate'])}, calibration error "
@@ -133,7 +137,9 @@ def _print(summary: dict[str, Any]) -> None:
         say(f"character error {percent(summary['character_error_rate'])}")
     if tables:
         say(f"{tables['correct']:,} of {tables['total']:,} tables have every cell right")
-    for title in ("status",) if is_reader else ("class", "status"):
+    if copies:
+        say(f"{copies['correct']:,} of {copies['total']:,} copies have every field right")
+    for title in (title for title in ("class", "field", "status") if f"by_{title}" in summary):
         say()
         print_table(
             [title, unit, "errors", "error"],

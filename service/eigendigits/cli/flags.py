@@ -69,6 +69,9 @@ Grid = Annotated[
 Region = Annotated[
     str | None, Option("--region", metavar="L,T,R,B", help="Look only there; shares, from 0 to 1.")
 ]
+Form = Annotated[
+    Path | None, Option("--form", metavar="FILE.toml", help="Read the fields of this form.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON document.")]
 RecipeName = Annotated[
     str, Option("--recipe", metavar="PRESET|FILE", help="How to make the model.")

@@ -13,7 +13,8 @@ from eigendigits.outputs import check_output
 
 if TYPE_CHECKING:
     from eigendigits.reading.fields import ReadOptions
-    from eigendigits.sheets.roster import Roster
+    from eigendigits.reading.forms.form import Form
+    from eigendigits.reading.roster import Roster
     from eigendigits.sheets.sheet import Sheet
     from eigendigits.sheets.stack import Scan
 
@@ -27,6 +28,7 @@ def read(
         str | None,
         Option("--model", metavar="NAME[@VERSION]", help="[default: EIGENDIGITS_READER, numbers]"),
     ] = None,
+    form: flags.Form = None,
     format: flags.Format = None,
     decimal: flags.Decimal = None,
     candidates: Annotated[
@@ -58,7 +60,7 @@ def read(
     models: flags.Models = None,
     as_json: flags.AsJson = False,
 ) -> None:
-    """Read whole numbers, rows of boxes, tables and lists.
+    """Read whole numbers, rows of boxes, tables, lists and forms.
 
     A file or page that cannot be read is reported, and makes the exit status 2.
     """
@@ -66,13 +68,21 @@ def read(
     from eigendigits.model.registry import load_reader
     from eigendigits.options import declared, parse_options
     from eigendigits.reading.fields import ReadOptions
+    from eigendigits.reading.forms.store import files_of, open_form
     from eigendigits.reading.ocr import has_ocr
+    from eigendigits.reading.roster import read_roster
     from eigendigits.sheets.checking import ALTERNATIVES, write_checks
-    from eigendigits.sheets.roster import read_roster
+    from eigendigits.sheets.form_sheet import form_sheet
     from eigendigits.sheets.sheet import page_sheet, table_sheet
-    from eigendigits.sheets.stack import flag_duplicates, list_files, read_stack
+    from eigendigits.sheets.stack import (
+        flag_duplicate_fields,
+        flag_duplicates,
+        list_files,
+        read_stack,
+    )
 
-    inputs = [*paths, *filter(None, [candidates])]
+    opened = open_form(form) if form else None
+    inputs = [*paths, *filter(None, [candidates]), *(files_of(form) if form else ())]
     if output:
         check_output(output, "csv", inputs)
     if review:
@@ -85,15 +95,21 @@ def read(
     asked["top"] = ALTERNATIVES if review and top is None else top
     asked["ocr"] = has_ocr() if ocr is None else ocr
     options = parse_options(ReadOptions, asked | {"candidates": None})  # that flag names a file
+    if form and candidates:
+        raise BadValueError("with a form, candidates is a key of its fields; put it in its file")
     roster = read_roster(candidates, column, options.field) if candidates else None
     options = options.among(roster.members) if roster else options
     reader = load_reader(model, models)
 
     with progress_bars():
-        scans = read_stack(reader, list_files(paths), options)
+        scans = read_stack(reader, list_files(paths), options, opened)
         if roster and not (roster.is_list or grid or all):
             flag_duplicates(scans, roster)
-        sheet = table_sheet(scans) if grid else page_sheet(scans, roster)
+        if opened:
+            flag_duplicate_fields(scans, opened)
+            sheet = form_sheet(scans, opened)
+        else:
+            sheet = table_sheet(scans) if grid else page_sheet(scans, roster)
         errors = [scan.reading.error for scan in scans if scan.reading.error]
         for error in errors:
             complain("warning" if skip_unreadable else "error", error)
@@ -105,10 +121,10 @@ def read(
             write_rows(output, sheet.header, sheet.rows)
         if review:
             saves_as = (output or review.with_suffix(".csv")).name
-            write_checks(review, sheet, roster, options.field.region, saves_as)
+            write_checks(review, sheet, options.field.region, saves_as)
 
     if as_json:
-        results = [_result(scan, roster, options) for scan in scans]
+        results = [_result(scan, roster, opened, options) for scan in scans]
         print_json({"results": results, "model": reader.identity})
     else:
         _report(sheet, output, review, is_grid=bool(grid))
@@ -122,11 +138,22 @@ def _has_words(scan: "Scan") -> bool:
     return any(cell.status == "unfamiliar" for cell in scan.reading.parts)
 
 
-def _result(scan: "Scan", roster: "Roster | None", options: "ReadOptions") -> dict[str, Any]:
-    result = {"source": str(scan.source)} | scan.reading.as_json(options.field.format)
-    if roster and roster.columns and (member := roster.members.get(scan.reading.text or "")):
-        result["roster"] = dict(zip(roster.columns, member.cells, strict=True))
+def _result(
+    scan: "Scan", roster: "Roster | None", form: "Form | None", options: "ReadOptions"
+) -> dict[str, Any]:
+    formats = form.formats if form else options.field.format
+    result: dict[str, Any] = {"source": str(scan.source)} | scan.reading.as_json(formats)
+    _add_member(result, roster)
+    for name, field in result.get("fields", {}).items():
+        _add_member(field, form.rosters.get(name) if form else None)
+    for page, own in zip(result.get("pages", ()), scan.pages, strict=False):
+        page |= {"source": str(own.source)} if own else {}
     return result
+
+
+def _add_member(result: dict[str, Any], roster: "Roster | None") -> None:
+    if roster and roster.columns and (member := roster.member(result.get("text"))):
+        result["roster"] = dict(zip(roster.columns, member.cells, strict=True))
 
 
 def _report(sheet: "Sheet", output: Path | None, review: Path | None, is_grid: bool) -> None:
@@ -137,7 +164,7 @@ def _report(sheet: "Sheet", output: Path | None, review: Path | None, is_grid: b
     if sheet.flags and (output or is_grid):
         say()
         say(f"{len(sheet.flags):,} to check:")
-        doubts = [(flag.place, flag.reading.text, flag.reason) for flag in sheet.flags]
+        doubts = [(flag.place, flag.reading.as_cell, flag.reason) for flag in sheet.flags]
         print_table(["where", "text", "why"], doubts, left=3)
     if review:
         say(f"Open {review} to check the doubts and save the corrected table.")

@@ -14,6 +14,7 @@ def teach(
     context: Context,
     data: flags.Data,
     model: flags.ModelName = None,
+    form: flags.Form = None,
     format: flags.Format = None,
     decimal: flags.Decimal = None,
     boxes: flags.Boxes = None,
@@ -28,13 +29,17 @@ def teach(
     as_json: flags.AsJson = False,
 ) -> None:
     """Add a few labelled pictures to a model, as a new version."""
-    from eigendigits.model.registry import Registry, load_any
+    from eigendigits.model.registry import Registry
+    from eigendigits.training.reader.form_labels import load_for
     from eigendigits.training.teach import teach as teach_model
 
-    registry, parent, lessons = Registry(models), load_any(model, models), list[Any]()
+    registry, parent, lessons = Registry(models), load_for(form, model, models), list[Any]()
     with progress_bars():
         child = teach_model(model=parent, report=lessons.append, **flags.given(context, "model"))
-    (_, count, held_out, before, after), unit = lessons[0], "cells" if grid else "pictures"
+    (_, count, held_out, before, after), unit = (
+        lessons[0],
+        "fields" if form else "cells" if grid else "pictures",
+    )
     new_classes = child.classes[len(parent.classes) :]
     if as_json:
         facts = version_facts(registry, str(child.name), child.version or 0)

@@ -90,7 +90,7 @@ def read_listing(
         listing.path.parent,
         "text" if as_text and "text" in listing.columns else "label",
     )
-    find = _finder(folder, tree)
+    find = file_finder(folder, tree)
     splits: defaultdict[str, dict[Path, tuple[int, str, str]]] = defaultdict(dict)
     writers: dict[Path, str] = {}
     rows = []
@@ -134,7 +134,7 @@ def read_listing(
     )
 
 
-def _finder(folder: Path, tree: Tree | None) -> Callable[[str], Path]:
+def file_finder(folder: Path, tree: Tree | None) -> Callable[[str], Path]:
     """A name is a path from the listing's folder, or else the end of one picture's path in it."""
 
     @cache

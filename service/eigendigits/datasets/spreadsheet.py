@@ -5,13 +5,30 @@ import re
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from io import StringIO
+from io import BytesIO, StringIO, TextIOWrapper
 from itertools import chain, islice
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from eigendigits.errors import DatasetError
 from eigendigits.outputs import write_output
+
+
+class Upload(NamedTuple):
+    """A file that came with a request, and is nowhere on the disk."""
+
+    name: str
+    content: bytes
+
+    def __str__(self) -> str:
+        return self.name
+
+    def open(self, encoding: str, newline: str) -> TextIOWrapper:
+        return TextIOWrapper(BytesIO(self.content), encoding, newline=newline)
+
+    def read_bytes(self) -> bytes:
+        return self.content
+
 
 TextFile: TypeAlias = Path | zipfile.Path
 
@@ -25,7 +42,7 @@ _NUMBER_WITH_COMMAS = re.compile(r"[^\w,]*(\d{1,3}(,\d{3})+|\d[\d. ]*,\d)[^,]*")
 _FORMULA = re.compile(r"(?!-[0-9]*[.,]?[0-9]+\Z)(\s*[=+\-@＝＋－＠]|[\t\r\n])")
 
 
-def read_rows(path: TextFile, keep_empty: bool = False) -> Iterator[tuple[int, list[str]]]:
+def read_rows(path: TextFile | Upload, keep_empty: bool = False) -> Iterator[tuple[int, list[str]]]:
     """Yield each row with its line number. Those of only empty cells are usually left out."""
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:

@@ -14,6 +14,7 @@ from eigendigits.model.reader_recipe import ReaderRecipe
 from eigendigits.options import parse_options
 from eigendigits.progress import unreported
 from eigendigits.reading.fields import ReadOptions
+from eigendigits.reading.forms.store import open_form
 from eigendigits.reading.picture import FLAT_SIZE
 from eigendigits.reading.pipeline import Pipeline
 from eigendigits.reading.results import Reading
@@ -36,12 +37,15 @@ class Reader(Fitted[ReaderRecipe]):
     ) -> Reading | list[Reading]:
         """Read the number in an array, a path, a file's bytes or a Pillow image; or in a list.
 
-        The options are those of /read. A PDF or a multi-page TIFF gives a reading for each page.
+        The options are those of /read. A PDF or a multi-page TIFF gives a reading for each page,
+        or for each copy of a `form`, which is the path of a form file.
         """
         check_errors(errors)
         asked = parse_options(ReadOptions, options)
-        pages, _ = paginate(gather(pictures, FLAT_SIZE), asked.every)
-        readings = list(self.pipeline.read_pages(pages, asked, errors))
+        form = open_form(asked.form) if asked.form else None
+        pages, origins = paginate(gather(pictures, FLAT_SIZE), asked.every)
+        found = self.pipeline.read_pages(pages, asked, errors, form=form)
+        readings = [copy.reading for copy in self.pipeline.copies(found, origins, asked, form)]
         return readings[0] if pages.single else readings
 
     @unreported()

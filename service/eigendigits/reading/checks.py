@@ -17,6 +17,8 @@ from eigendigits.reading.recognise.columns import among_words
 from eigendigits.reading.recognise.decoding import Transcript, decode
 from eigendigits.reading.recognise.format import ANY_FORMAT
 
+OTHER_WRITING = "there is writing other than a number: letters, a scribble or a crossing-out"
+
 _RIVAL = 0.1  # the probability from which another row of boxes holds a number too
 _PLAIN = 0.98  # the probability from which digits among words are given as a number
 _FAR_APART = 2  # digit heights
@@ -63,7 +65,7 @@ def _fault(read: Transcript) -> str | None:
     if read.has_struck_writing and not read.has_digits:
         return "the writing is struck out"
     if read.has_other_writing:
-        return "there is writing other than a number: letters, a scribble or a crossing-out"
+        return OTHER_WRITING
     if not read.may_have_digits:
         return "there is ink, but no digit"
     if not read.hypotheses:
@@ -85,7 +87,7 @@ def _check_table(table: Attempt, layout: Cells) -> list[Checked | None]:
     else:
         are_words, are_split = np.zeros(len(reads), bool), _beside_numbers(reads, layout.phrases)
     return [
-        _check_cell(cell.ink, read, doubt or _SPLIT * is_split, is_word)
+        check_cell(cell.ink, read, doubt or _SPLIT * is_split, is_word)
         if cell and cell.ink and read
         else None
         for cell, read, is_word, is_split in zip(
@@ -100,7 +102,9 @@ def _beside_numbers(reads: Sequence[Transcript | None], phrases: Ints) -> Bools:
     return np.asarray(np.append(pairs, False) | np.append(False, pairs))
 
 
-def _check_cell(ink: CellInk, read: Transcript, doubt: str | None, is_word: bool) -> Checked:
+def check_cell(
+    ink: CellInk, read: Transcript, doubt: str | None = None, is_word: bool = False
+) -> Checked:
     general = "the writing is very faint" if ink.is_faint else doubt or None
     fault, doubt = _fault(read), general or _doubt(read)
     if len(ink.lines) > 1:
@@ -128,6 +132,8 @@ def _row_doubt(row: Attempt, layout: Cells, read: Transcript, rivals: list[Attem
     if format.is_narrow or format.has_value:  # these say if the text may be shorter
         filled = np.flatnonzero(~is_empty)
         is_empty[: filled.min(initial=len(is_empty))] = is_empty[filled.max(initial=0) :] = False
+    if len(format.mask) == len(is_empty):  # a space, or a mark that is printed in its box
+        is_empty &= np.array(list(format.mask)) == "9"
     if is_empty.any():
         return f"box {is_empty.argmax() + 1} is empty"
     if format.is_narrow and read.best.probability < 1 / 2:

@@ -17,7 +17,7 @@ from eigendigits.reading.choose import SURE_SCORE
 from eigendigits.reading.fields import ReadOptions
 from eigendigits.reading.layouts import FreeLine, Layout, bounds
 from eigendigits.reading.ocr import Words
-from eigendigits.reading.picture import Grey
+from eigendigits.reading.picture import Frame
 from eigendigits.reading.recognise.attempt import Attempt
 from eigendigits.reading.recognise.decoding import place
 from eigendigits.reading.recognise.format import Format
@@ -77,37 +77,33 @@ def chance_of_writing(layout: Layout) -> float:
 class Scorer(NamedTuple):
     trust: TextCalibration
     model: Identity
-    grey: Grey
+    frame: Frame
     options: ReadOptions
 
     def score(self, attempt: Attempt, texts: list[Checked | None]) -> Reading:
         layout, field = attempt.layout, self.options.field
-        readings = [self._text(layout, checked) if checked else self._empty() for checked in texts]
+        readings = [self.text(layout, checked) if checked else self.empty() for checked in texts]
         whole = readings[0]
         if isinstance(layout, FreeLine):
-            whole.box = whole.box or self.grey.box(layout.line.bounds)
+            whole.box = whole.box or self.frame.box(layout.line.bounds)
         elif not layout.is_table:
-            self._place(whole, layout.outline)
+            self.place(whole, layout.outline)
         else:
             for cell, corners in zip(readings, chain(*layout.corners), strict=True):
-                self._place(cell, corners)
+                self.place(cell, corners)
             for row, column, span, corners in layout.places.values():
                 if span != (1, 1):
-                    self._place(merged := readings[row * layout.shape[1] + column], corners)
+                    self.place(merged := readings[row * layout.shape[1] + column], corners)
                     merged.span = span
             if field.all:
                 whole = as_numbers(readings, attempt.transcripts)
             else:
                 whole = as_table(readings, attempt.transcripts, layout, field.header)
-                self._place(whole, layout.outline)
-        for reading in whole, *whole.parts:  # last, so that nothing uses the rounded
-            reading.confidence = reading.confidence and reported(reading.confidence)
-            for part in (*reading.characters, *(reading.top or ())):
-                part.confidence = reported(part.confidence)
-        return whole
+                self.place(whole, layout.outline)
+        return rounded(whole)
 
     def blank(self) -> Reading:
-        reading = self._empty()
+        reading = self.empty()
         reading.numbers = [] if self.options.field.all else None
         return reading
 
@@ -117,7 +113,7 @@ class Scorer(NamedTuple):
         reading.cells = [] if self.options.field.grid else None
         return reading
 
-    def _empty(self) -> Reading:
+    def empty(self) -> Reading:
         return Reading(status="blank", top=[] if self.options.top else None, model=self.model)
 
     def _status(self, confidence: float) -> Literal["ok", "uncertain"]:
@@ -125,7 +121,7 @@ class Scorer(NamedTuple):
         return "ok" if reported(confidence) >= least else "uncertain"
 
     def _words(self, words: Words, doubt: str | None) -> Reading:
-        reading = self._empty()
+        reading = self.empty()
         reading.text, reading.confidence, reading.kind = *words, "text"
         reading.status = self._status(words.confidence)
         if doubt:
@@ -133,10 +129,10 @@ class Scorer(NamedTuple):
             reading.confidence = min(words.confidence, DOUBTED)
         return reading
 
-    def _text(self, layout: Layout, checked: Checked) -> Reading:
+    def text(self, layout: Layout, checked: Checked, is_calibrated: bool = False) -> Reading:
         if checked.words:
             return self._words(checked.words, checked.doubt)
-        (read, fault, doubt, rivals), reading = checked[:4], self._empty()
+        (read, fault, doubt, rivals), reading = checked[:4], self.empty()
         reading.status, reading.detail = "unfamiliar", fault
         if not (read.may_have_digits and read.hypotheses):
             return reading
@@ -147,7 +143,8 @@ class Scorer(NamedTuple):
         for one in read.hypotheses:
             likeliest.setdefault(one.text, one.probability)
         for text, probability in islice(likeliest.items(), self.options.top or 1):
-            confidence = min(calibrated(chance_of_writing(layout) * probability), left)
+            chance = chance_of_writing(layout) * probability
+            confidence = min(chance if is_calibrated else calibrated(chance), left)
             ranked.append(Alternative(text, confidence / (1 + rivals)))
             left -= confidence  # so that they sum to at most 1
         best, confidence = read.best, ranked[0].confidence
@@ -159,19 +156,28 @@ class Scorer(NamedTuple):
                 alternative.confidence *= DOUBTED / max(confidence, DOUBTED)
         probabilities, boxes = place(read.frames, format, best)
         reading.characters = [
-            Character(label, max(calibrated(probability), confidence), self.grey.box(box))
+            Character(label, max(calibrated(probability), confidence), self.frame.box(box))
             for label, probability, box in zip(
                 best.text, probabilities.tolist(), boxes, strict=True
             )
         ]
         reading.text, reading.confidence = best.text, ranked[0].confidence
-        reading.box = self.grey.box(np.append(boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)))
+        reading.box = self.frame.box(np.append(boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)))
         reading.value = _value(best.text) if format.has_value else None
         reading.unit, reading.top = best.meaning.unit, ranked if self.options.top else None
         return reading
 
-    def _place(self, reading: Reading, corners: Floats) -> None:
-        reading.box, reading.corners = self.grey.box(bounds(corners)), self.grey.points(corners)
+    def place(self, reading: Reading, corners: Floats) -> None:
+        reading.box, reading.corners = self.frame.box(bounds(corners)), self.frame.points(corners)
+
+
+def rounded(whole: Reading) -> Reading:
+    """Do this last, so that nothing uses a rounded confidence."""
+    for reading in whole, *(whole.fields or {}).values(), *whole.parts:
+        reading.confidence = reading.confidence and reported(reading.confidence)
+        for part in (*reading.characters, *(reading.top or ())):
+            part.confidence = reported(part.confidence)
+    return whole
 
 
 def _value(text: str) -> int | float:

@@ -36,6 +36,11 @@ def erase_rules(row: Sequence[Floats], margin: int, reach: int, side_share: floa
         _subtract(ink.T[edge, open_part and max(margin + open_part - reach, 0) :], profile)
 
 
+def erase_rule(band: Floats, measured: Floats, reach: int) -> None:
+    """Take the ink along a level rule, and the same from before the rules across it were erased."""
+    _subtract(band, _profile(measured, reach, slice(None)))
+
+
 def erase_lines(grey: Pixels, rules: Sequence[Rule], reach: int) -> Pixels:
     """Lighten a picture along lines. What is twice as dark as a line is a stroke, and stays."""
     for is_level in {rule.is_level for rule in rules}:

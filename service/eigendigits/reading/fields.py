@@ -1,6 +1,7 @@
 """What a caller can ask of a reader. The query, its schema and the protocol all come from here."""
 
 import csv
+import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -12,8 +13,9 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from eigendigits.errors import BadValueError, LimitError, require_extra
-from eigendigits.options import Count, Threshold
-from eigendigits.reading.recognise.format import ANY_FORMAT, MAX_CANDIDATES, MAX_CHARACTERS, Format
+from eigendigits.options import Count, Threshold, declared
+from eigendigits.reading.recognise.format import ANY_FORMAT, MAX_CANDIDATES, Format
+from eigendigits.reading.recognise.masks import MAX_CHARACTERS
 from eigendigits.reading.recognise.notation import DecimalMark
 
 MAX_CELLS, MAX_TOP = 2500, 100
@@ -92,6 +94,16 @@ class Region(NamedTuple):
         )
 
 
+class FormName(str):
+    """In the service a name, and elsewhere the path of a form file."""
+
+    @classmethod
+    def parse(cls, given: object) -> Self:
+        if not (isinstance(given, str | os.PathLike) and str(given)):
+            raise BadValueError(f"form is {given!r:.42}; expected the name of a form")
+        return cls(os.fspath(given))
+
+
 class Field(Struct, frozen=True, dict=True):
     """Where to look, and what may be written there."""
 
@@ -116,7 +128,7 @@ class Field(Struct, frozen=True, dict=True):
             require_extra("rapidocr", "ocr", "reading words needs an OCR engine")
         if (digits := self.allowed.digit_count) > (self.boxes or MAX_CHARACTERS):
             raise BadValueError(
-                f"format={self.format.mask} has {digits} digits, but boxes is {self.boxes}"
+                f"format={self.format.name} has {digits} digits, but boxes is {self.boxes}"
             )
 
     @property
@@ -135,10 +147,23 @@ class ReadOptions(Struct, frozen=True):
     """A field, and the rest of a request."""
 
     field: Field = Field()
+    form: Annotated[FormName | None, "Read the fields of this form."] = None
     top: Annotated[TopCount | None, "Also give the N likeliest texts."] = None
     threshold: Annotated[Threshold | None, "The confidence from which it is `ok`."] = None
     every: Annotated[Count, "Read only the first page of each N."] = 1
     preview: Annotated[bool, "Also give a small copy of the picture."] = False
+
+    def __post_init__(self) -> None:
+        if self.form:
+            self.refuse_field_options()
+
+    def refuse_field_options(self) -> None:
+        """A form says these for each of its fields."""
+        for name, option in declared(Field).items():
+            if name != "ocr" and getattr(self.field, name) != option.default:
+                raise BadValueError(
+                    f"with a form, {name} is a key of its fields; put it in its file"
+                )
 
     def among(self, candidates: Iterable[str]) -> Self:
         """Return these options with more candidates, such as those of a roster or a body."""

@@ -34,6 +34,27 @@ _BLOCK, _BLOCKS_SIDE = 12, 500  # pixels: the patches in which ink is told from 
 _INK_RANK, _INK_LEAD = 4, 8  # so many pixels of a patch are ink, by more grey levels than grain has
 
 
+class Frame(NamedTuple):
+    """How the pixels that are read map to those of the picture as it was given."""
+
+    size: tuple[int, int]
+    scale: tuple[float, float]
+    origin: tuple[int, int]
+
+    def box(self, bounds: Floats) -> Box:
+        """Return bounds as a box of at least one pixel, in the picture as given."""
+        (width, height), (across, down) = self.size, self.scale
+        left, top, right, bottom = map(round, (bounds * (self.scale * 2)).tolist())
+        left, top = min(max(left, 0), width - 1), min(max(top, 0), height - 1)
+        right, bottom = min(max(right, left + 1), width), min(max(bottom, top + 1), height)
+        x, y = int(self.origin[0] * across), int(self.origin[1] * down)
+        return left + x, top + y, right + x, bottom + y
+
+    def points(self, points: Floats) -> list[tuple[int, int]]:
+        """Return points in the picture as given."""
+        return [(round(x), round(y)) for x, y in ((points + self.origin) * self.scale).tolist()]
+
+
 class Grey(NamedTuple):
     image: Image.Image
     scale: tuple[float, float] = (1, 1)
@@ -46,18 +67,9 @@ class Grey(NamedTuple):
         """In pixels of the picture as given."""
         return round(self.image.width * self.scale[0]), round(self.image.height * self.scale[1])
 
-    def box(self, bounds: Floats) -> Box:
-        """Return bounds in this image as a box of at least one pixel, in the picture as given."""
-        (width, height), (across, down) = self.size, self.scale
-        left, top, right, bottom = map(round, (bounds * (self.scale * 2)).tolist())
-        left, top = min(max(left, 0), width - 1), min(max(top, 0), height - 1)
-        right, bottom = min(max(right, left + 1), width), min(max(bottom, top + 1), height)
-        x, y = int(self.origin[0] * across), int(self.origin[1] * down)
-        return left + x, top + y, right + x, bottom + y
-
-    def points(self, points: Floats) -> list[tuple[int, int]]:
-        """Return points of this image in the picture as given."""
-        return [(round(x), round(y)) for x, y in ((points + self.origin) * self.scale).tolist()]
+    @property
+    def frame(self) -> Frame:
+        return Frame(self.size, self.scale, self.origin)
 
     def within(self, region: Region | None) -> "Grey":
         if not region:

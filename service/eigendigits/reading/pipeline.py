@@ -1,7 +1,7 @@
 """The stages by which a page is read: locate, cut, recognise, choose, check, score."""
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 from PIL.Image import Image
@@ -19,6 +19,10 @@ from eigendigits.reading.choose import choose, is_convincing
 from eigendigits.reading.confidence import Scorer, TextCalibration
 from eigendigits.reading.cut import cut
 from eigendigits.reading.fields import Field, ReadOptions
+from eigendigits.reading.forms.copies import Copy, group_pages
+from eigendigits.reading.forms.form import Form
+from eigendigits.reading.forms.page import read_form_page
+from eigendigits.reading.forms.scoring import score_copy
 from eigendigits.reading.layouts import CrowdedError, Layout, NotFoundError, Offer
 from eigendigits.reading.locate import LOCATORS
 from eigendigits.reading.locate.detector import Detector
@@ -36,14 +40,23 @@ class Pipeline(NamedTuple):
     model: Identity
 
     def read_pages(
-        self, pages: Pictures, options: ReadOptions, errors: Errors, max_pixels: int = MAX_PIXELS
+        self,
+        pages: Pictures,
+        options: ReadOptions,
+        errors: Errors,
+        max_pixels: int = MAX_PIXELS,
+        form: Form | None = None,
     ) -> Iterator[Reading]:
-        """Yield a reading for each picture or page, in order, working on every core."""
+        """Yield a reading for each picture or page, in order, working on every core.
+
+        The pages of a form are not yet checked or scored: pass them on to `copies`.
+        """
+        read = partial(read_form_page, form, self.recognizer, self.model) if form else self.read
 
         def read_page(index: int) -> Reading:
             page = pages.items[index]
             try:
-                reading = self.read(grey := load_grey(page, max_pixels), options)
+                reading = read(grey := load_grey(page, max_pixels), options)
                 reading.size = grey.size if options.preview or isinstance(page, Page) else None
                 reading.preview = grey.preview() if options.preview else None
             except EigenDigitsError as error:
@@ -57,9 +70,22 @@ class Pipeline(NamedTuple):
         count, lazy = len(pages.items), any(isinstance(item, Image) for item in pages.items)
         yield from track((map if lazy else map_threads)(read_page, range(count)), count, "Reading")
 
+    def copies(
+        self,
+        pages: Iterable[Reading],
+        origins: Sequence[int],
+        options: ReadOptions,
+        form: Form | None,
+    ) -> Iterator[Copy]:
+        """Put the pages of each copy of a form together. Without a form, each page stands alone."""
+        if not form:
+            return (Copy(page, [n]) for n, page in enumerate(pages))
+        groups = group_pages(pages, origins, len(form.templates))
+        return (score_copy(group, form, self.trust, options) for group in groups)
+
     def read(self, grey: Grey, options: ReadOptions) -> Reading:
         field, grey = options.field, grey.within(options.field.region)
-        scorer = Scorer(self.trust, self.model, grey, options)
+        scorer = Scorer(self.trust, self.model, grey.frame, options)
         try:
             if not (attempts := self.find(grey.image, field, options.top or 1)):
                 return scorer.blank()

@@ -18,7 +18,7 @@ def as_table(
     if header and (header.names is None or has_headings(reads, columns)):
         for cell in cells[:columns]:
             cell.heading = True
-    table = _whole([cell for cell in cells if not cell.heading], cells[0], "cells")
+    table = whole_of([cell for cell in cells if not cell.heading], cells[0], "cells")
     table.cells = [cells[start : start + columns] for start in range(0, len(cells), columns)]
     doubts = [layout.doubt]
     if header:
@@ -36,7 +36,7 @@ def as_table(
 def as_numbers(words: list[Reading], reads: Sequence[Transcript | None]) -> Reading:
     """Keep whatever may hold a digit, so that no number is left out without a word."""
     kept = [word for word, read in zip(words, reads, strict=True) if read and read.may_have_digits]
-    page = _whole(kept, words[0], "numbers")
+    page = whole_of(kept, words[0], "numbers")
     page.numbers = kept
     if not kept:
         page.confidence, page.status = None, "unfamiliar" if any(reads) else "blank"
@@ -44,7 +44,7 @@ def as_numbers(words: list[Reading], reads: Sequence[Transcript | None]) -> Read
     return page
 
 
-def _whole(parts: list[Reading], any_part: Reading, noun: str) -> Reading:
+def whole_of(parts: list[Reading], any_part: Reading, noun: str) -> Reading:
     doubtful = sum(part.needs_checking for part in parts)
     return Reading(
         confidence=math.prod(part.confidence for part in parts if part.confidence is not None),

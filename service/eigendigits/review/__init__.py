@@ -53,12 +53,12 @@ def write_review(
     *,
     saves_as: str,
     once_checked: Mapping[int, str] | None = None,
-    roster: Mapping[str, Mapping[int, str]] | None = None,
+    rosters: Mapping[int, Mapping[str, Mapping[int, str]]] | None = None,
 ) -> None:
     """Write the page for a table, which has no header row if `header` is empty.
 
-    `once_checked` and each entry of `roster` hold cells by column. A row takes the first when
-    its doubt has been checked, and the second from the number that it then has.
+    `rosters` has one for each column of numbers. Its entries and `once_checked` hold cells by
+    column. A row takes the first from its number, and the second when all its doubts are checked.
     """
     table = {
         "name": saves_as,
@@ -66,7 +66,7 @@ def write_review(
         "rows": [["" if cell is None else str(cell) for cell in row] for row in rows],
         "doubts": [asdict(doubt) for doubt in doubts],
         "onceChecked": dict(once_checked or {}),
-        "roster": roster and list(roster.items()),
+        "rosters": {column: list(each.items()) for column, each in (rosters or {}).items()},
     }
     data = json.dumps(table).replace("<", r"\u003c")  # so that no text ends its <script>
     page = Template(_joined("page.html")).substitute(

@@ -2,9 +2,10 @@
 
 const $ = (id) => document.getElementById(id);
 
-const { name, header, rows, doubts, onceChecked, roster: entries } = JSON.parse($("data").textContent);
-const roster = new Map(entries);
-const nobody = Object.fromEntries(Object.keys(entries?.[0]?.[1] ?? {}).map((column) => [column, ""]));
+const { name, header, rows, doubts, onceChecked, rosters: lists } = JSON.parse($("data").textContent);
+const rosters = new Map(Object.entries(lists).map(([column, entries]) => [Number(column), new Map(entries)]));
+const member = (column, text) => rosters.get(column)?.get(text.replaceAll(" ", ""));
+const nobody = (column) => Object.fromEntries(Object.keys(lists[column]?.[0][1] ?? {}).map((other) => [other, ""]));
 const rowPlaces = new Map(doubts.map(({ row, place }) => [row, place]));
 
 // What a person typed or accepted for each doubt, or null. Each is stored under a key of its own,
@@ -36,10 +37,12 @@ function answer(n, text) {
 
 function corrected() {
   const table = rows.map((row) => [...row]);
+  const unfinished = new Set(doubts.flatMap(({ row }, n) => (answers[n] === null ? [row] : [])));
   doubts.forEach(({ row, column }, n) => {
     if (answers[n] === null) return;
     const text = answers[n].trim();
-    Object.assign(table[row], onceChecked, roster.get(text) ?? nobody, { [column]: text });
+    const status = unfinished.has(row) ? {} : onceChecked;
+    Object.assign(table[row], status, member(column, text) ?? nobody(column), { [column]: text });
   });
   return table;
 }
@@ -52,7 +55,7 @@ function save() {
 
 // Showing
 
-const whoIs = (text) => Object.values(roster.get(text) ?? {}).filter(Boolean).join(", ");
+const whoIs = (column, text) => Object.values(member(column, text) ?? {}).filter(Boolean).join(", ");
 
 // Says whose number it is, and whether another row has it too.
 function describeMatch(element, table, { row, column }) {
@@ -60,9 +63,9 @@ function describeMatch(element, table, { row, column }) {
   const others = table.flatMap((cells, r) => (r !== row && cells[column] === text ? [r] : []));
   const places = others.slice(0, 3).map((r) => rowPlaces.get(r) ?? `row ${r + 1} of the table`);
   const twice = others.length ? `Also read on ${places.join("; ")}` : "";
-  const words = roster.has(text) ? [whoIs(text), twice] : [text && "Not in the roster"];
+  const words = member(column, text) ? [whoIs(column, text), twice] : [text && "Not in the roster"];
   put(element, words.filter(Boolean).join(" · "));
-  element.classList.toggle("warns", !roster.has(text) || others.length > 0);
+  element.classList.toggle("warns", !member(column, text) || others.length > 0);
 }
 
 // A screen reader repeats a live region whenever it is written to.
@@ -78,7 +81,7 @@ function show() {
     if (fields[n].value !== text) fields[n].value = text;
     card.classList.toggle("checked", checked);
     put(card.querySelector(".entry button"), checked ? "✓ Checked" : "Accept");
-    if (roster.size) describeMatch(card.querySelector(".match"), table, doubt);
+    if (rosters.has(doubt.column)) describeMatch(card.querySelector(".match"), table, doubt);
   });
   const done = answers.filter((text) => text !== null).length;
   const count = doubts.length ? `${done} of ${doubts.length} checked` : "No reading is in doubt";
@@ -125,7 +128,7 @@ function makeCard({ row, column, picture, place, reason, alternatives }, n) {
   part(".reason").textContent = reason;
   part("label").htmlFor = part("input").id = `reading-${n}`;
   for (const text of alternatives.filter((other) => other !== rows[row][column])) {
-    const textContent = [text, whoIs(text)].filter(Boolean).join(" · ");
+    const textContent = [text, whoIs(column, text)].filter(Boolean).join(" · ");
     const button = Object.assign(document.createElement("button"), { type: "button", textContent });
     button.addEventListener("click", () => accept(n, text));
     part(".alternatives").append(button);

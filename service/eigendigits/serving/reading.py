@@ -1,5 +1,6 @@
 """The task of reading whole numbers."""
 
+from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
 from msgspec.structs import replace
@@ -10,7 +11,10 @@ from eigendigits.model.artifact import AnyModel
 from eigendigits.model.reader import Reader
 from eigendigits.model.registry import expect
 from eigendigits.reading.fields import ReadOptions
-from eigendigits.reading.recognise.format import MAX_CHARACTERS
+from eigendigits.reading.forms.copies import Copy
+from eigendigits.reading.forms.form import Form
+from eigendigits.reading.recognise.format import Format
+from eigendigits.reading.recognise.masks import MAX_CHARACTERS
 from eigendigits.reading.results import Reading
 from eigendigits.serving.costs import Cost, add_pictures, reply_cost
 from eigendigits.serving.loaded_model import LoadedModel
@@ -19,7 +23,7 @@ from eigendigits.serving.tasks import RESULT_BYTES, Inputs, Job, Task
 
 _ENTRY_BYTES = 80  # of JSON, for a character or an alternative
 _USUAL_CHARACTERS = MAX_CHARACTERS // 2
-_USUAL_CELLS, _CELL_BYTES, _PREVIEW_BYTES = 200, 500, 150_000
+_USUAL_CELLS, _CELL_BYTES, _FIELD_BYTES, _PREVIEW_BYTES = 200, 500, 1000, 150_000
 _SECONDS_TO_READ, _SECONDS_FOR_LAYOUT = 2e-3, 0.1
 _LAYOUT_BYTES = 48 * 2**20  # the search for rules, which enlarges a small picture
 _RENDERING_BYTES = 64 * 2**20  # a small page, which is enlarged, or a page's usual pictures
@@ -31,6 +35,14 @@ class Read(Task[list[Reading]], frozen=True):
 
     options: ReadOptions = ReadOptions()
 
+    @property
+    def form(self) -> Form | None:
+        return None
+
+    @property
+    def formats(self) -> Format | Mapping[str, Format]:
+        return self.form.formats if self.form else self.options.field.format
+
     def bind(self, inputs: Inputs, limits: ServiceSettings) -> tuple["Read", Inputs]:
         options = (
             self.options if inputs.candidates is None else self.options.among(inputs.candidates)
@@ -38,7 +50,8 @@ class Read(Task[list[Reading]], frozen=True):
         pages, origins = paginate(inputs.pictures, options.every, limits.max_batch)
         limits.check_batch(len(origins))
         filenames = inputs.filenames and [inputs.filenames[n] for n in origins]
-        return replace(self, options=options), replace(inputs, pictures=pages, filenames=filenames)
+        inputs = replace(inputs, pictures=pages, filenames=filenames, origins=origins)
+        return replace(self, options=options), inputs
 
     def cost(self, loaded: LoadedModel, inputs: Inputs, limits: ServiceSettings) -> Cost:
         inputs.refuse_weights()
@@ -47,6 +60,8 @@ class Read(Task[list[Reading]], frozen=True):
         if field.grid or field.all:
             rows, columns = (field.grid and field.grid.shape) or (1, _USUAL_CELLS)
             each = rows * columns * (_CELL_BYTES + top)
+        elif self.form:
+            each += sum(map(len, self.form.columns.values())) * (_FIELD_BYTES + top)
         cost = reply_cost(len(inputs) * (each + self.options.preview * _PREVIEW_BYTES), limits)
         cost.held += field.allowed.moves.nbytes
         add_pictures(cost, inputs.pictures, limits, self.errors)
@@ -60,8 +75,16 @@ class Read(Task[list[Reading]], frozen=True):
 
     def run(self, job: Job[list[Reading]]) -> list[Reading]:
         pipeline, max_pixels = expect(Reader, job.model).pipeline, job.limits.max_image_pixels
+        pictures = job.inputs.pictures
         found = list(
-            pipeline.read_pages(job.inputs.pictures, self.options, self.errors, max_pixels)
+            pipeline.read_pages(pictures, self.options, self.errors, max_pixels, self.form)
         )
-        job.metrics.count_readings(found)
+        job.metrics.count_readings(() if self.form else found)
         return found
+
+    def copies(self, job: Job[list[Reading]], pages: Iterable[Reading]) -> list[Copy]:
+        """Return the results for the pages of all slices. A form's are only now checked."""
+        pipeline = expect(Reader, job.model).pipeline
+        copies = list(pipeline.copies(pages, job.inputs.origins, self.options, self.form))
+        job.metrics.count_readings(copy.reading for copy in copies if self.form)
+        return copies

@@ -18,6 +18,7 @@ class ServiceSettings(BaseSettings):
     models: Path = Path("models")
     model: str = "digits"
     reader: str | None = None
+    forms: Path | None = None
     pinned_versions: PositiveInt = 4
 
     max_body_bytes: PositiveInt = 64 * MIB

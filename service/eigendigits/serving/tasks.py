@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import chain
-from typing import Annotated, Any, ClassVar, Generic, TypeAlias, TypeVar, cast
+from typing import Annotated, Any, ClassVar, Generic, NamedTuple, TypeAlias, TypeVar, cast
 
 import numpy as np
 from msgspec import UNSET, Struct
 
 from eigendigits.arrays import Floats
+from eigendigits.datasets.spreadsheet import Upload
 from eigendigits.errors import BadValueError, EigenDigitsError, LimitError
 from eigendigits.intake.pictures import Pictures
 from eigendigits.intake.preprocess import Errors, Normalize, Prepared
@@ -31,6 +32,12 @@ _PIXEL_BYTES, _ENTRY_BYTES, _PNG_BYTES, _PNG_PIXEL_BYTES = 4, 60, 200, 1.5
 _SECONDS_TO_FIND_NEIGHBORS = 2e-3
 
 
+class SentForm(NamedTuple):
+    source: Upload
+    picture: Upload
+    files: Sequence[Upload]
+
+
 class Inputs(Struct):
     pictures: Pictures
     filenames: Sequence[str] | None = None
@@ -38,6 +45,9 @@ class Inputs(Struct):
     """Rows of pixel weights, given in place of pictures. NaN where /embed gave an error."""
     embedded_by: ModelIdentity | None = None
     candidates: list[str] | None = None
+    form: SentForm | None = None
+    origins: Sequence[int] = ()
+    """Once documents are split into pages, the file that each picture is from."""
 
     def __len__(self) -> int:
         return len(self.pictures.items if self.weights is None else self.weights)
@@ -62,6 +72,8 @@ class Task(Struct, Generic[Outcome], frozen=True):
         """Return the task and the pictures to work on, given the options and files of a body."""
         if inputs.candidates is not None:
             raise BadValueError("only /read takes candidates; /classify has the option labels")
+        if inputs.form:
+            raise BadValueError("only /read takes a form")
         return self, inputs
 
     def cost(self, loaded: LoadedModel, inputs: Inputs, limits: ServiceSettings) -> Cost:

@@ -13,29 +13,27 @@ from eigendigits.reading.fields import Region
 from eigendigits.reading.picture import Grey, load_grey
 from eigendigits.reading.results import Reading
 from eigendigits.review import Doubt, crop, write_review
-from eigendigits.sheets.roster import Roster
-from eigendigits.sheets.sheet import COLUMNS, Flag, Sheet
+from eigendigits.sheets.sheet import Flag, Sheet
 
 ALTERNATIVES = 3
 
 _LEAST_OFFERED = 0.001  # the confidence of an alternative
-_ONCE_CHECKED = {"confidence": "", "status": "checked", "detail": "", "error": ""}
 
 
-def write_checks(
-    path: Path, sheet: Sheet, roster: Roster | None, region: Region | None, saves_as: str
-) -> None:
+def write_checks(path: Path, sheet: Sheet, region: Region | None, saves_as: str) -> None:
     """Open again the pictures that are in doubt, so that none had to stay in memory."""
     groups = [list(flags) for _, flags in groupby(sheet.flags, lambda flag: id(flag.scan.picture))]
     work = map_threads(lambda flags: _doubts(flags, region), groups)
     doubts = list(chain.from_iterable(track(work, len(groups), "Cutting out the doubts")))
-    checked, members = {}, {}
-    if sheet.header[: len(COLUMNS)] == COLUMNS:
-        checked = {COLUMNS.index(name): cell for name, cell in _ONCE_CHECKED.items()}
-        for text, member in roster.members.items() if roster and not roster.is_list else ():
-            members[text] = dict(enumerate(member.cells, len(COLUMNS)))
+    rosters = {
+        column: {text: dict(enumerate(one.cells, start)) for text, one in roster.members.items()}
+        for column, (roster, start) in sheet.rosters.items()
+        if not roster.is_list
+    }
     options = sheet.header, sheet.rows, doubts
-    write_review(path, *options, saves_as=saves_as, once_checked=checked, roster=members or None)
+    write_review(
+        path, *options, saves_as=saves_as, once_checked=sheet.once_checked, rosters=rosters
+    )
 
 
 def _doubts(flags: Sequence[Flag], region: Region | None) -> list[Doubt]:

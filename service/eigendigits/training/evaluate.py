@@ -23,6 +23,8 @@ from eigendigits.training import scores
 from eigendigits.training.examples import as_datasets, image_hashes, prepare, prepare_readable
 from eigendigits.training.outcomes import Measured, Outcomes
 from eigendigits.training.reader.evaluate import ReaderEvaluation, evaluate_reader
+from eigendigits.training.reader.evaluate_form import evaluate_form
+from eigendigits.training.reader.form_labels import load_for, read_form_labels
 from eigendigits.training.reader.labelled import read_labelled, refuse_options
 
 
@@ -130,24 +132,29 @@ def evaluate(
     against: Model | Reader | str | None = None,
     threshold: float | None = None,
     target_error: float | None = None,
+    form: Folder | None = None,
     **field: Any,
 ) -> AnyEvaluation:
     """Classify a dataset's test split, or images with their labels, and score the answers.
 
-    A reader also takes the options of a `Field`: `format`, `boxes`, `grid` and so on.
+    A reader also takes the options of a `Field`: `format`, `boxes`, `grid` and so on; or a `form`.
     """
     if target_error is not None and not 0 < target_error < 1:
         raise BadValueError(
             f"the target error is {target_error:g}; expected a share between 0 and 1, "
             "such as 0.005 for 0.5%"
         )
-    model, threshold = load_any(model, models), check_threshold(threshold)
+    model, threshold = load_for(form, model, models), check_threshold(threshold)
     if isinstance(model, Reader):
         other = expect(Reader, load_any(against, models)) if against else None
-        labelled = read_labelled(data, labels, field, "test", split, limit)
-        measured = evaluate_reader(model, labelled, skip_unreadable, other, threshold)
+        if form:
+            copies = read_form_labels(data, labels, field | {"form": form}, limit, split=split)
+            measured = evaluate_form(model, copies, skip_unreadable, other, threshold)
+        else:
+            labelled = read_labelled(data, labels, field, "test", split, limit)
+            measured = evaluate_reader(model, labelled, skip_unreadable, other, threshold)
         return replace(measured, target_error=target_error)
-    refuse_options(field, model)
+    refuse_options(field | {"form": form}, model)
     rival = expect(Model, load_any(against, models)) if against else None
     dataset, *others = as_datasets(data, labels, "test", split, model.size, limit)
     if others:

@@ -14,7 +14,7 @@ from eigendigits.model.fitted import Model
 from eigendigits.model.gallery import WEIGHTS
 from eigendigits.model.reader import Reader
 from eigendigits.model.record import Parent, Record
-from eigendigits.model.registry import Folder, Registry, load_any
+from eigendigits.model.registry import Folder, Registry
 from eigendigits.training.examples import (
     Examples,
     as_datasets,
@@ -24,8 +24,9 @@ from eigendigits.training.examples import (
     joined,
     listed,
 )
+from eigendigits.training.reader.form_labels import load_for, read_form_labels
 from eigendigits.training.reader.labelled import read_labelled, refuse_options
-from eigendigits.training.reader.teach import Lesson, teach_reader
+from eigendigits.training.reader.teach import Lesson, teach_form, teach_reader
 from eigendigits.training.train import store
 
 MOST_TAUGHT = 10_000
@@ -50,21 +51,26 @@ def teach(
     split: Split | None = None,
     skip_unreadable: bool = False,
     report: Callable[[Lesson[Any]], object] | None = None,
+    form: Folder | None = None,
     **field: Any,
 ) -> Model | Reader:
     """Return a model that also knows these pictures. That of a stored model is its next version.
 
-    A reader also takes the options of a `Field`. `report` is told how much was gained.
+    A reader also takes the options of a `Field`, or a `form`. `report` is told how much was gained.
     """
-    parent, registry = load_any(model, models), Registry(models)
+    parent, registry = load_for(form, model, models), Registry(models)
     if parent.name:
         registry.check_writable()
     lesson: Lesson[Any]
-    if isinstance(parent, Reader):
+    if isinstance(parent, Reader) and form:
+        unfit = {"split": split, "per_class": per_class}
+        copies = read_form_labels(data, labels, field | {"form": form}, limit, **unfit)
+        lesson = teach_form(parent, copies, skip_unreadable)
+    elif isinstance(parent, Reader):
         labelled = read_labelled(data, labels, field, "train", split, limit, per_class)
         lesson = teach_reader(parent, labelled, skip_unreadable)
     else:
-        refuse_options(field, parent)
+        refuse_options(field | {"form": form}, parent)
         examples = _read_examples(parent, data, labels, per_class, split, limit, skip_unreadable)
         lesson = _teach_examples(parent, examples)
     child: Model | Reader = lesson.model

@@ -15,11 +15,11 @@ from starlette.types import ASGIApp
 from eigendigits.api.http.bodies.json_arrays import read_array, split_list
 from eigendigits.api.http.middleware import Middleware
 from eigendigits.api.http.openapi import Schema, describe
-from eigendigits.api.http.routes import corrections, images, oip, operations
+from eigendigits.api.http.routes import corrections, forms, images, oip, operations
 from eigendigits.serving.engine import Engine
 from eigendigits.serving.settings import ServiceSettings
 
-_ROUTES = [*images.ROUTES, *corrections.ROUTES, *operations.ROUTES, *oip.ROUTES]
+_ROUTES = [*images.ROUTES, *forms.ROUTES, *corrections.ROUTES, *operations.ROUTES, *oip.ROUTES]
 _PAGE = Path(__file__).parent / "static"
 _OWN_FILES_ONLY = {"content-security-policy": "default-src 'self'; img-src 'self' data: blob:"}
 

@@ -24,7 +24,7 @@ Schema = dict[str, Any]
 _ERRORS = {
     400: "The body cannot be parsed.",
     401: "The API key is missing or wrong.",
-    404: "There is no such model or version.",
+    404: "There is no such model, version or form.",
     408: "The upload stalled.",
     409: "The model has another digest.",
     413: "Something is past a limit.",
@@ -152,11 +152,14 @@ def _image_bodies(task: type[Task[Any]]) -> Schema:
         shapes.append(_object(weights={"anyOf": [row, _list(row)]}))
         examples["weights"] = {"value": {"weights": [-300, 700, -150]}}
     # With no example of its own, Swagger UI fills `files` with the text "string".
-    form = {"file": _BYTES, "files": {"type": "array", "items": _BYTES, "examples": [[]]}}
+    form: Schema = {"file": _BYTES, "files": {"type": "array", "items": _BYTES, "examples": [[]]}}
     if task is Read:
         for shape in shapes:
             shape["properties"] = shape["properties"] | {"candidates": _list({"type": "string"})}
         form["candidates"] = {"type": "string", "description": "One a line.", "examples": [""]}
+        form["form"] = _BYTES | {"description": "A form file, in place of form=NAME."}
+        form["form_picture"] = _BYTES | {"description": "The picture that it names."}
+        form["form_files"] = form["files"] | {"description": "The rosters that it names."}
         number = {"image": data_url(_printed("-12.5"))}
         listed = {"image": data_url(_printed("40217")), "candidates": ["40217", "40291"]}
         examples = {"a number": {"value": number}, "one of a list": {"value": listed}}

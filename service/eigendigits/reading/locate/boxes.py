@@ -80,8 +80,11 @@ class _Base(NamedTuple):
 
 def locate(picture: Image.Image, field: Field, detector: Detector) -> Iterator[Offer]:
     """Offer the rows of so many boxes. Those of a table count only if there is no other."""
-    if not (count := field.boxes):
-        return
+    if field.boxes:
+        yield Offer(find_rows(picture, field.boxes))
+
+
+def find_rows(picture: Image.Image, count: int) -> list[Cells]:
     light, rows = has_light_ink(picture), list[_Row]()
     for more in _search(ImageOps.invert(picture) if light else picture, count):
         rows = _distinct(rows + more)
@@ -95,7 +98,13 @@ def locate(picture: Image.Image, field: Field, detector: Detector) -> Iterator[O
         raise NotFoundError(f"found {found}")
     likeliest = (alone or fitting)[:_MOST_ROWS]
     # A comb must be cut with its ticks standing on the line.
-    yield Offer([r if r.is_upright or r.side_share < 1 else r.turned(2) for r in likeliest])
+    return [r if r.is_upright or r.side_share < 1 else r.turned(2) for r in likeliest]
+
+
+def find_combs(picture: Image.Image) -> list[Cells]:
+    """Return the upright combs of any length, in dark ink."""
+    rows = _distinct(next(_search(picture, 2 * _SHORTEST_COMB)))
+    return [boxes for boxes, _ in rows if boxes.side_share < 1 and boxes.is_upright]
 
 
 def _search(picture: Image.Image, count: int) -> Iterator[list[_Row]]:

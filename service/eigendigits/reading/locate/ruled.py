@@ -32,16 +32,19 @@ _VIEW_MARGIN, _VIEW_CELLS = 0.25, 2  # round the table: a share of its sides, an
 
 def locate(picture: Image.Image, field: Field, detector: Detector) -> Iterator[Offer]:
     """Offer the first table of the wanted shape, either way up, or else the most complete."""
-    if not field.grid:
-        return
-    light, wanted = has_light_ink(picture), field.grid.shape
+    if field.grid and (cells := find_table(picture, field.grid.shape)):
+        yield Offer([cells])
+
+
+def find_table(picture: Image.Image, wanted: tuple[int, int] | None) -> Cells | None:
+    light = has_light_ink(picture)
     if not (table := _search(ImageOps.invert(picture) if light else picture, wanted)):
-        return
+        return None
     if wanted and not _of_shape([table], wanted):
         raise NotFoundError.other_shape(table.cells.shape, wanted)
     check_size(math.prod(table.cells.shape))
     cells = (table if wanted else _within(table, picture.size)).cells
-    yield Offer([replace(cells, light=cells.light ^ light)])
+    return replace(cells, light=cells.light ^ light)
 
 
 def _search(picture: Image.Image, wanted: tuple[int, int] | None) -> Table | None:

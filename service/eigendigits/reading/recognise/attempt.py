@@ -18,14 +18,18 @@ from eigendigits.reading.recognise.alphabet import (
     CROSS,
     DIGIT_SYMBOLS,
     DIGITS,
+    FRACTIONS,
     MARKS,
     NUMBER,
     SYMBOLS,
     UNKNOWN,
+    numbers,
 )
 from eigendigits.reading.recognise.columns import decimal_marks, with_patterns
 from eigendigits.reading.recognise.decoding import Hypothesis, Transcript, averaged, decode
-from eigendigits.reading.recognise.format import MAX_CHARACTERS, Format
+from eigendigits.reading.recognise.format import Format
+from eigendigits.reading.recognise.masks import MAX_CHARACTERS
+from eigendigits.reading.recognise.notation import DECIMAL_MARKS
 from eigendigits.reading.recognise.recognizer import TINY, Frames, Recognizer
 
 _LONGEST_LINE = 3 * MAX_CHARACTERS  # digit heights
@@ -35,7 +39,8 @@ _IS_ONE = 0.85  # the prior that a slash which parts no digits is a slanting 1
 _ENOUGH_VIEWS = 0.995, 0.95  # the probabilities from which one view is enough, and two are
 _AT_THE_BAR, _MAY_BE_ONE = 0.25, 0.01  # digit heights from an upright stroke; a frame's chance
 _NO_RULE_WEIGHT = 0.05  # for the blank there
-_BOX_FILLER = {CROSS, "-", "="}
+_BOX_FILLER = CROSS, "-", "="
+_LIKE_A_CROSS = "%", *FRACTIONS  # when it is blurred; and no number begins with these
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +54,8 @@ class Attempt:
     """How many texts to rank."""
     may_be_turned: bool = False
     """Whether another way up is nearly as likely."""
+    points: Sequence[int] = ()
+    """The boxes that have a point or comma printed before them."""
 
     @cached_property
     def transcripts(self) -> list[Transcript | None]:
@@ -72,7 +79,11 @@ class Attempt:
     @cached_property
     def symbols(self) -> Floats:
         """For each box, the chance of each symbol being all that is in it."""
-        return _as_ones(np.array([self._box(cell) if cell else _NOTHING for cell in self.cells]))
+        chances = _as_ones(np.array([self._box(cell) if cell else _NOTHING for cell in self.cells]))
+        is_digit = chances[:, DIGIT_SYMBOLS].sum(axis=1) > 1 / 2
+        in_front = (is_digit.cumsum() == 0) & is_digit.any()
+        _move(chances, in_front, _LIKE_A_CROSS, NUMBER[CROSS])
+        return chances
 
     @cached_property
     def filler(self) -> Bools:
@@ -169,15 +180,30 @@ class Attempt:
 
     def _row(self, layout: Cells) -> Transcript:
         """Give each box one frame, and a blank one after it, and decode those as one line."""
-        frames = list(np.where(self.filler[:, None], _NOTHING, self.symbols))
+        chances, is_digit = self.symbols.copy(), self.symbols[:, DIGIT_SYMBOLS].sum(axis=1) > 1 / 2
+        is_outermost = np.minimum(is_digit.cumsum(), is_digit[::-1].cumsum()[::-1]) == is_digit
+        _move(chances, self.filler, _BOX_FILLER, BLANK)
+        _move(chances, is_outermost & is_digit.any(), [CROSS], BLANK)
+        frames = list(chances)
         boxes = list(bounds(layout.corners[0]))
         # A mask supplies its marks if only its digits have boxes, as in a date's three groups.
-        for place, mark in enumerate(self.format.mask * (self.format.digit_count == len(boxes))):
-            if mark in MARKS:
-                frames.insert(place, _SURELY[mark])
-                boxes.insert(place, np.mean(boxes[max(place - 1, 0) : place + 1], axis=0))
+        mask = self.format.mask.replace(" ", "") * (self.format.digit_count == len(boxes))
+        marks = {place: mark for place, mark in enumerate(mask) if mark in MARKS}
+        if not (self.format.is_narrow or self.format.ignores_marks):
+            point = DECIMAL_MARKS[self.format.decimal or "point"]
+            marks = {place: point for place in self.points[-1:] if is_digit[place:].any()}
+        for place, mark in marks.items():
+            frames.insert(place, _SURELY[mark])
+            boxes.insert(place, np.mean(boxes[max(place - 1, 0) : place + 1], axis=0))
         spaced = np.array([each for frame in frames for each in (frame, _NOTHING)])
         return decode(Frames(spaced, np.repeat(boxes, 2, axis=0)), self.format, self.count)
+
+
+def _move(chances: Floats, boxes: Bools, symbols: Iterable[str], target: int) -> None:
+    """Count some symbols as another, in some boxes."""
+    moved = np.ix_(np.flatnonzero(boxes), np.array(numbers(symbols)))
+    chances[boxes, target] += chances[moved].sum(axis=1)
+    chances[moved] = TINY
 
 
 def _as_ones(probabilities: Floats) -> Floats:

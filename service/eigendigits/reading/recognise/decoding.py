@@ -32,6 +32,7 @@ from eigendigits.reading.recognise.recognizer import TINY, Frames
 
 _BEAM, _LISTED_BEAM = 16, 64
 _SPARE = 2  # more texts than are asked for, since another view may rank them higher
+_MASK_SPELLINGS = 4  # for each text: with and without marks, and among dates that do not exist
 # A spelling is negligible with this share of all probability, or of what the best text lacks.
 _NEGLIGIBLE, _SLIGHT = 1e-5, 0.005
 _SURELY_EMPTY = 0.85  # the chance of no digit from which a line gets no text
@@ -200,18 +201,23 @@ def _written_texts(frames: Frames, format: Format, count: int) -> list[Hypothesi
 def _allowed_texts(frames: Frames, format: Format, count: int) -> list[Hypothesis]:
     """Search just the texts of a mask or a list."""
     width = max(_LISTED_BEAM if format.is_listed else _BEAM, 2 * count)
-    found, allowed = _search(
-        _merged(frames.probabilities, format), format.moves, format.accepting, width
-    )
-    # Bayes's rule, with less weight on the texts that the caller has ruled out.
-    total = allowed + (1 - allowed) * _RULED_OUT_WEIGHT
+    found, allowed = _search(_merged(frames.probabilities, format), *format.spellings, width)
     seen = format.meaning(frames.spelled, "")
     doubt = seen.doubt if format.ignores_marks else None
-    hypotheses = []
-    for symbols, chance in islice(found, count + _SPARE):
-        meaning = Meaning("".join(symbols), range(len(symbols)), seen.unit, doubt)
-        hypotheses.append(Hypothesis(meaning.text, chance / total, symbols, meaning))
-    return hypotheses
+    texts: dict[str, Hypothesis] = {}
+    for symbols, chance in islice(
+        found, (count + _SPARE) * (_MASK_SPELLINGS if format.mask else 1)
+    ):
+        meaning = format.completed(symbols)
+        meaning = meaning._replace(unit=seen.unit, doubt=meaning.doubt or doubt)
+        if not meaning.is_usual:
+            allowed, chance = allowed - chance, chance * _RULED_OUT_WEIGHT
+        same = texts.get(meaning.text, Hypothesis(meaning.text, 0, symbols, meaning))
+        texts[meaning.text] = same._replace(probability=same.probability + chance)
+    # Bayes's rule, with less weight on the texts that the caller has ruled out.
+    total = max(allowed, 0) + (1 - allowed) * _RULED_OUT_WEIGHT
+    ranked = sorted(texts.values(), key=lambda one: -one.probability)[: count + _SPARE]
+    return [one._replace(probability=one.probability / total) for one in ranked]
 
 
 def _search(

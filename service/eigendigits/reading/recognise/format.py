@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache
-from typing import Self, TypeAlias
+from functools import cache, cached_property, lru_cache
+from typing import Self
 
 import numpy as np
 
@@ -22,6 +22,15 @@ from eigendigits.reading.recognise.alphabet import (
     UNITS,
     numbers,
 )
+from eigendigits.reading.recognise.masks import (
+    MAX_CHARACTERS,
+    State,
+    as_mask,
+    exists,
+    filled,
+    text_states,
+    written_states,
+)
 from eigendigits.reading.recognise.notation import (
     DecimalMark,
     Meaning,
@@ -30,7 +39,6 @@ from eigendigits.reading.recognise.notation import (
     as_written,
 )
 
-MAX_CHARACTERS = 40
 MAX_CANDIDATES = 100_000
 
 _END = 0  # parts the candidates, once they are symbols
@@ -39,11 +47,9 @@ _TO_SYMBOLS = bytes(
     SYMBOLS.index(chr(byte)) if chr(byte) in CHARACTERS else _FOREIGN if byte else _END
     for byte in range(256)
 )
-_State: TypeAlias = dict[Sequence[str], int]
-"""The symbols that it takes, and the states to which they lead."""
 # Each format's states, and those in which a text may end.
-_START: list[_State] = [{"-": 1, ".,": 2, DIGITS: 3}, {".,": 2, DIGITS: 3}]
-_FORMATS: dict[str | None, tuple[list[_State], set[int]]] = {
+_START: list[State] = [{"-": 1, ".,": 2, DIGITS: 3}, {".,": 2, DIGITS: 3}]
+_FORMATS: dict[str | None, tuple[list[State], set[int]]] = {
     None: ([*_START, {DIGITS: 3}, {DIGITS: 3, MARKS: 2}], {3}),
     "digits": ([{DIGITS: 1}, {DIGITS: 1}], {1}),
     "number": ([*_START, {DIGITS: 4}, {DIGITS: 3, ".,": 2}, {DIGITS: 4}], {3, 4}),
@@ -59,6 +65,8 @@ class Format:
     is_listed: bool = False
     """Whether it takes only candidates."""
     decimal: DecimalMark | None = None
+    needs_marks: bool = True
+    """Whether a mask's marks must be written. A form may have them printed."""
 
     @classmethod
     def parse(cls, given: object) -> Self:
@@ -73,10 +81,10 @@ class Format:
     def has_value(self) -> bool:
         return self.name == "number"
 
-    @property
+    @cached_property
     def mask(self) -> str:
-        """Empty unless it is one."""
-        return "" if self.name in _FORMATS else str(self.name)
+        """Empty unless it is one, or a date."""
+        return "" if self.name in _FORMATS else as_mask(str(self.name))
 
     @property
     def digit_count(self) -> int:
@@ -90,8 +98,18 @@ class Format:
 
     @property
     def spellings(self) -> tuple[Array, Bools]:
-        """The automaton of what may be written for its texts, unless it is narrow."""
-        return _spellings(self.name)
+        """The automaton of what may be written for its texts."""
+        if self.is_listed:
+            return self.moves, self.accepting
+        return _masked(str(self.name), self.needs_marks) if self.mask else _spellings(self.name)
+
+    def completed(self, symbols: Sequence[str]) -> Meaning:
+        """Return the text of a list or a mask for what is written."""
+        if not self.mask:
+            return Meaning("".join(symbols), range(len(symbols)))
+        text, sources = filled(str(self.name), symbols)
+        is_real = exists(str(self.name), text)
+        return Meaning(text, sources, None, None if is_real else "there is no such date", is_real)
 
     def meaning(self, symbols: Sequence[str], filler: str) -> Meaning:
         if self.ignores_marks:
@@ -102,7 +120,7 @@ class Format:
 
     def key(self, text: str) -> str:
         """Return what is equal for texts that say the same: 1.5 and 1,5 have one value."""
-        return text.replace(",", ".") if self.has_value else text
+        return text.replace(",", ".") if self.has_value else text.replace(" ", "")
 
     def among(self, candidates: Sequence[str]) -> Self:
         """Return the format that takes just these texts, which must fit this one."""
@@ -112,6 +130,8 @@ class Format:
             raise LimitError(
                 f"there are more than {MAX_CANDIDATES:,} candidates, which is the limit"
             )
+        if " " in self.mask:
+            candidates = [c.replace(" ", "") if isinstance(c, str) else c for c in candidates]
         if (n := _first_unfit(symbols := _symbols(candidates), self.moves, self.accepting)) >= 0:
             raise BadValueError(f"the candidate {candidates[n][:50]!r} {self.fault(candidates[n])}")
         moves, accepting = _trie(symbols, self.moves.shape[1])
@@ -119,6 +139,7 @@ class Format:
 
     def fault(self, text: str) -> str | None:
         """Return why no reading in this format could be this text, or None if one could."""
+        text = text.replace(" ", "") if " " in self.mask else text
         if foreign := text.strip(CHARACTERS):
             return f"has {foreign[0]!r}; a reading has only 0-9 {' '.join(MARKS)}"
         if len(text) > MAX_CHARACTERS:
@@ -132,8 +153,16 @@ class Format:
 
 @lru_cache(64)
 def _texts(name: str | None) -> tuple[Array, Bools]:
-    states, accepting = _FORMATS[name] if name in _FORMATS else _mask(str(name))
-    return _automaton(states, accepting, 1 + len(CHARACTERS))
+    if name in _FORMATS:
+        return _automaton(*_FORMATS[name], 1 + len(CHARACTERS))
+    states = text_states(str(name))
+    return _automaton(states, {len(states) - 1}, 1 + len(CHARACTERS))
+
+
+@lru_cache(64)
+def _masked(name: str, needs_marks: bool) -> tuple[Array, Bools]:
+    states = written_states(name, needs_marks)
+    return _automaton(states, {len(states) - 1}, 1 + len(CHARACTERS))
 
 
 @cache
@@ -141,12 +170,12 @@ def _spellings(name: str | None) -> tuple[Array, Bools]:
     """Signs and a currency, digits with marks between them, and then a fraction and a unit."""
     equals, sign, currency, both, mark, digit, fraction, unit, bracket, end = range(1, 11)
     marks = {None: MARKS + "'", "digits": MARKS + "'=", "number": ".,'"}[name]
-    loose: _State = {marks: mark} if name == "digits" else {}
-    body: _State = loose | {".,": mark, DIGITS: digit, "".join(FRACTIONS): fraction}
-    start: _State = body | {"-+(": sign, CURRENCIES: currency}
-    closing: _State = {")": bracket, MINUS: end}
-    after: _State = closing | {(*UNITS, *CURRENCIES): unit}
-    states: list[_State] = [
+    loose: State = {marks: mark} if name == "digits" else {}
+    body: State = loose | {".,": mark, DIGITS: digit, "".join(FRACTIONS): fraction}
+    start: State = body | {"-+(": sign, CURRENCIES: currency}
+    closing: State = {")": bracket, MINUS: end}
+    after: State = closing | {(*UNITS, *CURRENCIES): unit}
+    states: list[State] = [
         start | {"=": equals},
         start,
         body | {CURRENCIES: both},
@@ -162,7 +191,7 @@ def _spellings(name: str | None) -> tuple[Array, Bools]:
     return _automaton(states, {digit, fraction, unit, bracket, end}, len(SYMBOLS))
 
 
-def _automaton(states: list[_State], accepting: set[int], width: int) -> tuple[Array, Bools]:
+def _automaton(states: list[State], accepting: set[int], width: int) -> tuple[Array, Bools]:
     moves = np.full((len(states), width), NO_MOVE, np.int32)
     for state, choices in enumerate(states):
         for symbols, following in choices.items():
@@ -182,16 +211,6 @@ def _symbols(texts: Sequence[str]) -> Array:
     if joined.count(b"\0") > len(texts):
         return _symbols([text.replace("\0", "?") for text in texts])
     return np.frombuffer(joined.translate(_TO_SYMBOLS), np.uint8)
-
-
-def _mask(mask: str) -> tuple[list[_State], set[int]]:
-    if not mask.endswith("9") or mask.strip("9" + MARKS) or len(mask) > MAX_CHARACTERS:
-        raise BadValueError(
-            f"format is {mask[:50]!r}; expected digits, number, or a mask such as 99/99/9999: "
-            f"up to {MAX_CHARACTERS} of 9 (any digit) and {' '.join(MARKS)}, ending in 9"
-        )
-    states: list[_State] = [{DIGITS if c == "9" else c: n + 1} for n, c in enumerate(mask)]
-    return [*states, {}], {len(mask)}
 
 
 @kernel

@@ -17,7 +17,9 @@ export function tableText(rows, delimiter = ",") {
 }
 
 export function saveTable(rows, name) {
-  const text = tableText(rows, /\.tsv$/i.test(name) ? "\t" : ",");
-  const href = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
-  Object.assign(document.createElement("a"), { href, download: name }).click();
+  saveFile(new File([tableText(rows, /\.tsv$/i.test(name) ? "\t" : ",")], name, { type: "text/csv" }));
+}
+
+export function saveFile(file) {
+  Object.assign(document.createElement("a"), { href: URL.createObjectURL(file), download: file.name }).click();
 }

@@ -41,6 +41,8 @@ class ReaderEvaluation(Measured):
     against: "ReaderEvaluation | None" = None
     threshold: float | None = None
     target_error: float | None = None
+    columns: Sequence[str] = ()
+    """For a form, the field that each is in."""
 
     @cached_property
     def outcomes(self) -> Outcomes:
@@ -49,7 +51,10 @@ class ReaderEvaluation(Measured):
             self.dataset.indices().tolist(),
             list(map(add, self.dataset.sources(), self.places)),
             self.dataset.known_labels().tolist(),
-            [(reading.text or "") if reading.cells is None else None for reading in self.readings],
+            [
+                (reading.as_cell or "") if reading.cells is None else None
+                for reading in self.readings
+            ],
             [reading.confidence for reading in self.readings],
             [reading.status for reading in self.readings],
             self.field.format.key,
@@ -78,6 +83,10 @@ class ReaderEvaluation(Measured):
         rows = self.dataset.rows
         tables = scores.tally(~np.isin(np.unique(rows), rows[~self.right]))
         figures: dict[str, Any] = {"character_error_rate": self.character_error_rate}
+        if self.columns:
+            own = {name: np.equal(self.columns, name) for name in dict.fromkeys(self.columns)}
+            by_field = {name: scores.tally(self.right[chosen]) for name, chosen in own.items()}
+            figures |= {"copies": tables, "by_field": by_field}
         return figures | ({"tables": tables} if self.field.grid else {})
 
 

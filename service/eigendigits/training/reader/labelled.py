@@ -19,7 +19,7 @@ from eigendigits.model.fitted import Model
 from eigendigits.numerics.threads import map_threads
 from eigendigits.options import parse_options
 from eigendigits.progress import track
-from eigendigits.reading.fields import Field
+from eigendigits.reading.fields import Field, ReadOptions
 from eigendigits.reading.picture import FLAT_SIZE, Grey, load_grey
 from eigendigits.reading.recognise.notation import as_read, typed_symbols
 from eigendigits.training.examples import report_unreadable
@@ -79,14 +79,14 @@ def read_labelled(
             raise BadValueError(f"there are {len(pictures)} pictures and {len(labels)} texts")
         dataset = Dataset("pictures", pictures, None, np.arange(len(pictures))).first(limit)
     texts = [
-        _as_table(label, field, source) if field.grid else _as_text(label, field, source)
+        _as_table(label, field, source) if field.grid else as_text(label, field, source)
         for label, source in zip(labels, dataset.sources(), strict=False)
     ]
     return Labelled(replace(dataset, labels=np.array(texts)).first(None, per_class), field)
 
 
 def refuse_options(options: Mapping[str, Any], model: Model) -> None:
-    parse_options(Field, options)
+    parse_options(ReadOptions, options)
     if given := [name for name, value in options.items() if value is not None]:
         raise BadValueError(
             f"{given[0]} is for a reader, and {model.identity} is none; add --model numbers"
@@ -138,7 +138,7 @@ def _labels(dataset: Dataset, field: Field) -> Iterable[Any]:
     )
 
 
-def _as_text(label: object, field: Field, source: str) -> str:
+def as_text(label: object, field: Field, source: str) -> str:
     """Return a label as a reading of it would give it: without filler, units and the like."""
     text = as_read(str(label))
     if symbols := typed_symbols(text):
@@ -151,7 +151,7 @@ def _as_text(label: object, field: Field, source: str) -> str:
 
 def _as_cell(label: str, field: Field, source: str) -> str:
     is_number = typed_symbols(as_read(label)) or not _NO_NUMBER.search(label)
-    return _as_text(label, field, source) if is_number else ""
+    return as_text(label, field, source) if is_number else ""
 
 
 def _as_table(label: str | Iterable[Iterable[object]], field: Field, source: str) -> str:

@@ -1,6 +1,7 @@
 """Trains a reader's recogniser further on the user's own numbers, mixed with composed ones."""
 
 import hashlib
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -32,6 +33,8 @@ from eigendigits.training.reader.calibrating import Trial, calibrate, trials
 from eigendigits.training.reader.checkpoints import TEACHING_RATE, fit_network
 from eigendigits.training.reader.descent import Example
 from eigendigits.training.reader.examples import composed_example, labelled_example
+from eigendigits.training.reader.form_labels import FormLabels
+from eigendigits.training.reader.form_samples import filled_fields
 from eigendigits.training.reader.glyphs import unpack
 from eigendigits.training.reader.labelled import Labelled, map_pictures, picture_digest, rows_of
 from eigendigits.training.reader.writing import Writer
@@ -78,18 +81,48 @@ def teach_reader(
     parent: Reader, labelled: Labelled, skip_unreadable: bool, seed: int = 0
 ) -> Lesson[Reader]:
     field, texts = labelled.field, labelled.texts
-    if (count := len(texts) * (field.boxes or 1)) > MOST_TAUGHT:
-        unit = "boxes" if field.boxes else _unit(field)
-        raise LimitError(f"there are {count:,} {unit}, and the limit is {MOST_TAUGHT:,}")
-    recipe, rng = parent.recipe, np.random.default_rng(seed)
+    _check_lesson(
+        parent, texts, len(texts) * (field.boxes or 1), "boxes" if field.boxes else _unit(field)
+    )
     # Labels without any mark may well leave them out, so they must not count against one.
     if digits_only := labelled.has_no_marks:
         field = msgspec.structs.replace(field, format=Format.parse("digits"))
-    if strange := sorted(set("".join(texts)).difference(recipe.recognizer.alphabet)):
+    found = _find_samples(parent, labelled._replace(field=field), skip_unreadable)
+    return _teach(parent, found, digits_only, seed)
+
+
+def teach_form(
+    parent: Reader, labels: FormLabels, skip_unreadable: bool, seed: int = 0
+) -> Lesson[Reader]:
+    zones, copies = labels.form.zones, list(chain(*labels.files.values()))
+    numbers = [name for name, zone in zones.items() if zone.options.kind == "number"]
+    columns = [column for name in numbers for column in labels.form.columns[name]]
+    texts = [copy.texts.get(column, "") for copy in copies for column in columns]
+    count = len(copies) * sum(math.prod(zones[name].cells.shape) for name in numbers)
+    _check_lesson(parent, texts, count, "boxes and cells")
+    found = [
+        (
+            _with_label(
+                _sample(parent, one.attempt, one.is_doubted, one.digest), one.label, one.field
+            ),
+            one.source,
+        )
+        for one in filled_fields(parent, labels, skip_unreadable)
+    ]
+    return _teach(parent, _usable(parent, found, labels.origin, "fields"), False, seed)
+
+
+def _check_lesson(parent: Reader, texts: list[str], count: int, unit: str) -> None:
+    if count > MOST_TAUGHT:
+        raise LimitError(f"there are {count:,} {unit}, and the limit is {MOST_TAUGHT:,}")
+    if strange := sorted(set("".join(texts)).difference(parent.recipe.recognizer.alphabet)):
         raise DatasetError(
             f"a label has {strange[0]!r}, which is not in {parent.identity}'s alphabet"
         )
-    found = _find_samples(parent, labelled._replace(field=field), skip_unreadable)
+
+
+def _teach(parent: Reader, found: list[_Sample], digits_only: bool, seed: int) -> Lesson[Reader]:
+    recipe, rng = parent.recipe, np.random.default_rng(seed)
     found = [found[n] for n in rng.permutation(len(found))]
     has_enough = _count(found) >= _FEWEST_TO_HOLD_OUT
     held = min(len(found) // _HOLD_OUT_EVERY, _MOST_HELD_OUT) if has_enough else 0
@@ -127,42 +160,54 @@ def teach_reader(
 
 
 def _find_samples(parent: Reader, labelled: Labelled, skip_unreadable: bool) -> list[_Sample]:
-    field, digit_height = labelled.field, parent.recipe.recognizer.strip.digit_height
+    field = labelled.field
 
     def find(grey: Grey) -> _Sample | None:
         with suppress(NotFoundError):
             if found := parent.pipeline.find(grey.within(field.region).image, field):
                 best, checked = found[0], check(found, field)[0]
-                cells = [cell and _cropped(cell, digit_height) for cell in best.cells]
                 # What is taken for boxes may be print or a stamp, which must not be learned.
                 is_doubted = field.boxes and checked and (checked.fault or checked.doubt)
                 doubted = bool(is_doubted or best.may_be_turned)
-                return _Sample(
-                    replace(best, cells=cells), best.best, doubted, picture_digest(grey), {}
-                )
+                return _sample(parent, best, doubted, picture_digest(grey))
         return None
 
     dataset, found = map_pictures(find, labelled.dataset, skip_unreadable, "Finding the numbers")
-    samples, missed, conflicts = [], [], []
+    samples, missed = [], []
     for one, label, source in zip(found, dataset.known_labels(), dataset.sources(), strict=True):
-        if not (one and (sample := _with_label(one, str(label), field)).examples):
-            missed += [source] if label.strip() else []
-            continue
-        samples.append(sample)
-        conflicts += [
-            f"{source} (labelled {text or 'empty'}, read as {best.text})"
-            for n, text in sample.texts.items()
-            if (best := sample.before[n]).probability > _SURE and not sample.reads(n, text)
-        ]
+        if one and (sample := _with_label(one, str(label), field)).examples:
+            samples.append((sample, source))
+        elif label.strip():
+            missed.append(source)
     if missed:
         cause = "boxes or table like its label" if field.boxes or field.grid else "writing"
         warn(f"left out {len(missed):,} pictures in which no {cause} was found: {listed(missed)}")
+    return _usable(parent, samples, dataset.origin, _unit(field))
+
+
+def _sample(parent: Reader, attempt: Attempt, is_doubted: bool, digest: str) -> _Sample:
+    digit_height = parent.recipe.recognizer.strip.digit_height
+    cells = [cell and _cropped(cell, digit_height) for cell in attempt.cells]
+    return _Sample(replace(attempt, cells=cells), attempt.best, is_doubted, digest, {})
+
+
+def _usable(
+    parent: Reader, found: list[tuple[_Sample, str]], origin: str, unit: str
+) -> list[_Sample]:
+    """Take samples with their sources, and name those whose labels may be wrong."""
+    samples = [sample for sample, _ in found if sample.examples]
     if not any(text for sample in samples for text in sample.texts.values()):
-        raise DatasetError(f"no number was found in {dataset.origin}")
+        raise DatasetError(f"no number was found in {origin}")
+    conflicts = [
+        f"{source} (labelled {text or 'empty'}, read as {best.text})"
+        for sample, source in found
+        for n, text in sample.texts.items()
+        if (best := sample.before[n]).probability > _SURE and not sample.reads(n, text)
+    ]
     if conflicts:
         warn(
             f"{parent.identity} confidently reads {len(conflicts):,} of {_count(samples):,} "
-            f"{_unit(field)} as another text; check them: {listed(conflicts)}"
+            f"{unit} as another text; check them: {listed(conflicts)}"
         )
     return samples
 

@@ -51,7 +51,7 @@ def write_report(
 
 
 def _write_reader_report(evaluation: ReaderEvaluation, path: Path) -> None:
-    noun = "cell" if evaluation.field.grid else "number"
+    noun = "field" if evaluation.columns else "cell" if evaluation.field.grid else "number"
     write_page(
         path,
         f"{evaluation.model.identity} on {data_name(evaluation.dataset)}",

@@ -85,7 +85,7 @@ def _found(evaluation: ReaderEvaluation, n: int) -> Pixels | None:
 def _reading(outcomes: Outcomes, n: int) -> Html:
     label = tag("b", outcomes.truths[n] or "no number")
     if outcomes.answers[n] is None and outcomes.statuses[n] != "blank":
-        return tag("div", label, " is in a table that was not found in its shape")
+        return tag("div", label, " is in a table or a form that was not found")
     if (confidence := outcomes.confidences[n]) is None:
         return tag(
             "div",

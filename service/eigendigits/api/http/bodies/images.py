@@ -10,8 +10,8 @@ from msgspec import Raw
 from msgspec.structs import replace
 
 from eigendigits.api.http.bodies import npy
-from eigendigits.api.http.bodies.forms import read_form
 from eigendigits.api.http.bodies.json_arrays import decode_json, read_array, split_list
+from eigendigits.api.http.bodies.multipart import read_multipart
 from eigendigits.api.http.bodies.weights import Embedded, read_results, read_weights
 from eigendigits.arrays import Array, Size
 from eigendigits.errors import BadValueError, EigenDigitsError, UnknownFormatError, UnparsableError
@@ -67,12 +67,15 @@ def read_inputs(
         return Inputs(_from_npy(npy.read_npy(body), size, limits))
     if kind == "file":
         return Inputs(Pictures([_raw_file(body)], single=True))
-    files, filenames, single, candidates = read_form(body, content_type, limits.max_batch)
+    files, filenames, single, candidates, form = read_multipart(
+        body, content_type, limits.max_batch
+    )
     names = ["file"] if single else [f"files[{n}]" for n in range(len(files))]
     return Inputs(
         Pictures([_raw_file(file) for file in files], single, names),
         filenames,
         candidates=candidates,
+        form=form,
     )
 
 

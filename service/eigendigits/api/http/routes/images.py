@@ -17,8 +17,10 @@ from eigendigits.api.http.request import Request, read_options
 from eigendigits.api.http.routing import Route
 from eigendigits.encoding import to_file
 from eigendigits.errors import BadValueError, EigenDigitsError
+from eigendigits.reading.forms.copies import Copy
 from eigendigits.reading.results import Reading
 from eigendigits.serving.costs import Cost, parsing_cost
+from eigendigits.serving.forms import form_cost, with_form
 from eigendigits.serving.loaded_model import LoadedModel
 from eigendigits.serving.reading import Read
 from eigendigits.serving.results import Classification, Embedding, Rebuilt
@@ -39,26 +41,25 @@ _RESULTS_AT_A_TIME = 16
 
 async def classify(request: Request) -> Reply:
     """Read one image or a batch: the label, a calibrated confidence, and whether to trust it."""
-    return await _answer(request, await accept(request, Classify))
+    return await answer(request, await accept(request, Classify))
 
 
 async def read(request: Request) -> Reply:
-    """Read a whole number, a row of boxes or a table, in a picture or on each page of a PDF."""
-    job, options = await accept(request, Read), read_options(Read, request.query).options
-
-    def encoded(reading: Reading) -> Failure | dict[str, Any]:
-        if reading.error:
-            return Failure("error", problem(reading.error), reading.page or UNSET)
-        return reading.as_json(options.field.format)
-
-    return await request.engine.execute(
-        request.context, job, lambda found: _as_json(job, map(encoded, found))
-    )
+    """Read a whole number, a row of boxes, a table or a form, in a picture or on a PDF's pages."""
+    engine, context, task = request.engine, request.context, read_options(Read, request.query)
+    loaded = await engine.choose_model(context, task)
+    cost, parse = await _receive(request, loaded)
+    inputs = await engine.run(context, cost, parse)
+    if task.options.form or inputs.form:
+        prepare = partial(with_form, task, inputs, engine.settings)
+        task = await engine.run(context, form_cost(inputs), prepare)
+    job = await engine.run(context, cost, lambda: engine.plan(task, loaded, inputs))
+    return await engine.execute(context, job, partial(_readings_as_json, job))
 
 
 async def embed(request: Request) -> Reply:
     """Project images onto the eigenspace."""
-    return await _answer(request, await accept(request, Embed))
+    return await answer(request, await accept(request, Embed))
 
 
 async def reconstruct(request: Request) -> Reply:
@@ -76,7 +77,7 @@ async def reconstruct(request: Request) -> Reply:
     job = await engine.run(context, cost, lambda: engine.plan(task, loaded, inputs))
     accepted = request.headers.get(b"accept", b"").lower()
     if b"image/png" not in accepted or b"json" in accepted:
-        reply = await _answer(request, job)
+        reply = await answer(request, job)
     elif job.inputs.pictures.single:
         reply = await request.engine.execute(request.context, job, _as_png)
     else:
@@ -112,8 +113,27 @@ async def _receive(request: Request, loaded: LoadedModel) -> tuple[Cost, Callabl
     return parsing_cost(len(body), kind, loaded.model), parse
 
 
-async def _answer(request: Request, job: Job[Results]) -> Reply:
+async def answer(request: Request, job: Job[Any]) -> Reply:
     return await request.engine.execute(request.context, job, lambda found: _as_json(job, found))
+
+
+def _readings_as_json(job: Job[list[Reading]], pages: list[Reading]) -> Reply:
+    task, names = job.task, job.inputs.filenames
+    assert isinstance(task, Read)
+    copies = task.copies(job, pages)
+
+    def encoded(copy: Copy) -> Failure | dict[str, Any]:
+        if (reading := copy.reading).error:
+            return Failure("error", problem(reading.error), reading.page or UNSET)
+        shown = reading.as_json(task.formats)
+        for page, place in zip(shown.get("pages", ()), copy.places, strict=False):
+            page |= (
+                {"filename": names[place]} if names and place is not None and names[place] else {}
+            )
+        return shown
+
+    inputs = replace(job.inputs, filenames=names and [names[copy.first] for copy in copies])
+    return _as_json(replace(job, inputs=inputs), map(encoded, copies))
 
 
 def _as_json(job: Job[Any], found: Iterable[Any]) -> Reply:

@@ -1,12 +1,13 @@
 // Opens the tab that the address names, and hands it files, models and keys.
 
 import * as drawing from "./drawing.js";
+import * as form from "./form.js";
 import * as models from "./models.js";
 import * as scan from "./scan.js";
 import { useKey } from "./service.js";
 import { $, showProblem } from "./view.js";
 
-const TABS = { number: drawing, scan, digit: drawing };
+const TABS = { number: drawing, scan, form, digit: drawing };
 
 let name = null;
 
@@ -26,10 +27,11 @@ function reconnect() {
   models.connect();
 }
 
-// One picture can be a digit. Anything else is for the tab that shows what was found where.
+// One picture can be a digit, and any file a form. Anything else is for the tab that shows what was found where.
 function useFiles([...files]) {
   if (!files.length) return;
-  if (name !== "digit" || files.length > 1 || files[0].type === "application/pdf") {
+  const isDigit = name === "digit" && files.length === 1 && files[0].type !== "application/pdf";
+  if (!isDigit && name !== "form") {
     location.hash = "scan";
     openTab();
   }

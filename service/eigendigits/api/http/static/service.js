@@ -34,9 +34,10 @@ export function reconstruct(image, model, components, signal) {
   return ask(path, { method: "POST", body: JSON.stringify({ image }), signal });
 }
 
-// Sends one file, or an array of them as a batch.
-export async function send(route, options, files, signal) {
+// Sends one file, or an array of them as a batch; and any other parts, by name.
+export async function send(route, options, files, signal, parts = {}) {
   const body = new FormData();
+  for (const [name, part] of Object.entries(parts)) body.append(name, part);
   for (const file of [files].flat()) {
     // Left to fetch, a file that cannot be opened would look like a service that is down.
     await (file.size ? file.slice(0, 1) : file).arrayBuffer().catch(() => {

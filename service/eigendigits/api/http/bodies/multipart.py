@@ -1,4 +1,4 @@
-"""Reads multipart forms: one `file`, or `files` repeated; and perhaps `candidates`."""
+"""Reads multipart bodies: one `file`, or `files` repeated; and perhaps `candidates` or a form."""
 
 import math
 from collections import Counter
@@ -7,25 +7,33 @@ from typing import NamedTuple
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import Field, File, FormParser, parse_options_header
 
+from eigendigits.datasets.spreadsheet import Upload
 from eigendigits.errors import BadValueError, LimitError, UnparsableError
 from eigendigits.reading.recognise.format import MAX_CANDIDATES
+from eigendigits.serving.tasks import SentForm
 
 # The body is in memory already, and within the service's own limits.
 _NO_LIMITS = dict.fromkeys(["MAX_MEMORY_FILE_SIZE", "MAX_FIELDS", "MAX_FIELD_SIZE"], math.inf)
 
 
-class Form(NamedTuple):
+_FORM_PARTS = "form", "form_picture", "form_files"
+_MOST_FORM_FILES = 50
+
+
+class Multipart(NamedTuple):
     files: list[bytes]
     filenames: list[str]
     single: bool
     """Whether the field was `file`."""
     candidates: list[str] | None
+    form: SentForm | None
 
 
-def read_form(body: bytes, content_type: bytes, most: int) -> Form:
+def read_multipart(body: bytes, content_type: bytes, most: int) -> Multipart:
     fields, files, names, lists = [], [], [], []
+    uploads: dict[str, list[Upload]] = {name: [] for name in _FORM_PARTS}
     for part in _parts(body, content_type, most):
-        if (name := _text(part.field_name)) not in ("file", "files", "candidates"):
+        if (name := _text(part.field_name)) not in ("file", "files", "candidates", *_FORM_PARTS):
             raise BadValueError(
                 f"unknown form field {name[:40]!r}; expected `file`, or `files` repeated, "
                 "with options in the query string"
@@ -39,6 +47,8 @@ def read_form(body: bytes, content_type: bytes, most: int) -> Form:
             continue
         if name == "candidates":
             lists.append(_text(content))
+        elif name in uploads:
+            uploads[name].append(Upload(_text(filename)[:255] or name, content))
         else:
             fields.append(name)
             files.append(content)
@@ -48,7 +58,18 @@ def read_form(body: bytes, content_type: bytes, most: int) -> Form:
             f"the form has {len(files)} files; expected one as `file`, or a batch all as `files`"
         )
     candidates = "\n".join(lists).split(maxsplit=MAX_CANDIDATES) if lists else None
-    return Form(files, names, fields == ["file"], candidates)
+    return Multipart(files, names, fields == ["file"], candidates, _form(*uploads.values()))
+
+
+def _form(sources: list[Upload], pictures: list[Upload], files: list[Upload]) -> SentForm | None:
+    if not (sources or pictures or files):
+        return None
+    if len(sources) != 1 or len(pictures) != 1:
+        raise BadValueError(
+            "a form that is sent needs one part `form`, its TOML, and one part `form_picture`; "
+            "to use a form of the service, put form=NAME in the query string"
+        )
+    return SentForm(sources[0], pictures[0], files)
 
 
 def _text(content: bytes | None) -> str:
@@ -61,10 +82,13 @@ def _text(content: bytes | None) -> str:
 def _parts(body: bytes, content_type: bytes, most: int) -> list[Field | File]:
     parts: list[Field | File] = []
     ended: list[bool] = []
-    counts: Counter[bool] = Counter()
+    counts: Counter[bool | str] = Counter()
 
     def add(part: Field | File) -> None:
-        counts[part.field_name == b"candidates"] += 1
+        name = part.field_name or b""
+        counts["form" if name.startswith(b"form") else name == b"candidates"] += 1
+        if counts["form"] > _MOST_FORM_FILES + 2:
+            raise LimitError(f"there are more than {_MOST_FORM_FILES} form_files, the limit")
         if counts[False] > most:
             raise LimitError(f"the form has more than {most:,} files; send smaller batches")
         if counts[True] > MAX_CANDIDATES:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from eigendigits.datasets.labels import MISSING
-from eigendigits.datasets.spreadsheet import OPENING_LINES, read_rows, unescaped
+from eigendigits.datasets.spreadsheet import OPENING_LINES, Upload, read_rows, unescaped
 from eigendigits.errors import DatasetError, LimitError, warn
 from eigendigits.reading.fields import Field
 from eigendigits.reading.recognise.format import MAX_CANDIDATES
@@ -34,8 +34,12 @@ class Roster(NamedTuple):
     is_list: bool
     """Whether it has only texts, and no header. Many pages may then have the same one."""
 
+    def member(self, text: str | None) -> Member | None:
+        """Return whose a reading is, which may have the spaces of a mask."""
+        return self.members.get((text or "").replace(" ", ""))
 
-def read_roster(path: Path, column: str | None, field: Field) -> Roster:
+
+def read_roster(path: Path | Upload, column: str | None, field: Field) -> Roster:
     """Read the texts in the named column, or else in the one that looks most like them."""
     rows = _rows(path)
     key = _named(rows, column, path) if column else _likeliest(rows, field.boxes)
@@ -68,7 +72,7 @@ def read_roster(path: Path, column: str | None, field: Field) -> Roster:
     return Roster(padded | members, columns, is_list=not (first or others))
 
 
-def _rows(path: Path) -> list[_Row]:
+def _rows(path: Path | Upload) -> list[_Row]:
     """Return the rows, trimmed and all of one length."""
     most = MAX_CANDIDATES + OPENING_LINES
     rows = list(islice(read_rows(path), most + 1))
@@ -83,7 +87,7 @@ def _rows(path: Path) -> list[_Row]:
     ]
 
 
-def _named(rows: Sequence[_Row], column: str, path: Path) -> int:
+def _named(rows: Sequence[_Row], column: str, path: Path | Upload) -> int:
     for _, cells in rows[:OPENING_LINES]:
         if column.lower() in (names := [cell.lower() for cell in cells]):
             return names.index(column.lower())
@@ -141,7 +145,8 @@ def _spellings(cell: str, are_floats: bool, field: Field, place: str) -> list[st
         text = _written_out(text, place)
     # Among 1.5 and 2.5, 2.0 is written so.
     texts = [_whole(text), text] if are_floats or _fault(text, field) else [text]
-    length = field.format.digit_count if field.format.mask.isdigit() else field.boxes or 0
+    mask = field.format.mask.replace(" ", "")
+    length = len(mask) if mask.isdigit() else field.boxes or 0
     texts += [each.zfill(length) for each in texts if each.isdigit()]
     if not (fitting := [each for each in dict.fromkeys(texts) if not _fault(each, field)]):
         raise DatasetError(f"{place}: {cell[:50]!r} {_fault(texts[0], field)}")
@@ -166,7 +171,7 @@ def _fault(text: str, field: Field) -> str | None:
     if (boxes := field.boxes) and sum(map(str.isdigit, text)) > boxes:
         return f"is too long for {boxes} boxes"
     mask = re.sub("[0-9]", "9", text)
-    if boxes and len(text) > boxes and field.format.mask != mask:
+    if boxes and len(text) > boxes and field.format.mask.replace(" ", "") != mask:
         return (
             f"has marks that {boxes} boxes leave no room for; remove them, or give --format {mask}"
         )

@@ -1,0 +1,117 @@
+"""Lays a page on a form's picture, and tells whether it is that form."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from eigendigits.arrays import Floats, Pixels
+from eigendigits.intake.morphology import blur
+from eigendigits.reading.forms.features import Match, features, match, views
+from eigendigits.reading.forms.form import Form
+from eigendigits.reading.forms.patches import softened
+from eigendigits.reading.forms.template import PEN_REACH, Template, small_ink
+from eigendigits.reading.forms.warp import Warp, ink_of
+from eigendigits.reading.forms.wording import changed_words, correlation
+from eigendigits.reading.layouts import NotFoundError
+
+_FAR, _NEAR = 20, 7  # of their own pixels, within which coarse and fine patches are sought
+_ROUNDS, _MOST, _SETTLED = 4, 90, 0.7  # at most; until this percentile of shifts is so many pixels
+_RIVAL = 0.5  # of the best page's inliers: another page of the form may as well be the one
+_ATTEMPTS = 3
+_PLAIN = 100  # inliers, from which a side view would add nothing
+_FOUND = 0.5  # the correlation from which a patch is there
+# Shares of the patches in view. Glare, a sticker or the writing on a filled picture take some.
+_LEAST_FOUND, _WELL_FOUND = 0.55, 0.8
+_LEAST_SEEN = 0.3  # of all patches
+_BLURS = 0.1, 0.8, 1.3, 2  # pixels by which a page may be less sharp than the form's picture
+_MOST_CHANGED = 7  # letters, as in a serial number
+
+
+class Alignment(NamedTuple):
+    page: int
+    """Which of the form's it is, from 1."""
+    warp: Warp
+    blur: float
+    """By how many of the form's pixels it is less sharp than the form's picture."""
+    found: float
+    """The share of the form's print that it has."""
+    changed: Floats
+    """The form's words in whose place it has others."""
+
+    @property
+    def merit(self) -> tuple[bool, float, float]:
+        return self.found >= _LEAST_FOUND, -self.changed[:, -1].sum(), self.found
+
+
+def align(picture: Image.Image, form: Form) -> Alignment:
+    """Raise `NotFoundError` if the picture shows no page of the form."""
+    ink, stretch = small_ink(picture)
+    for seen in views(ink):
+        pages = enumerate(form.templates, 1)
+        matches = {page: found for page, each in pages if (found := match(each.features, seen))}
+        most = max((one.inliers for one in matches.values()), default=0)
+        tried = [
+            alignment
+            for page, one in matches.items()
+            if one.inliers >= _RIVAL * most
+            for alignment in _attempts(picture, form, page, one, stretch)
+        ]
+        best = max(tried, key=lambda one: one.merit, default=None)
+        if best and best.found >= _LEAST_FOUND:
+            if (letters := best.changed[:, -1]).sum() <= _MOST_CHANGED:
+                return best
+            x, y = best.warp(best.changed[letters.argmax(), None, :2])[0] / picture.size
+            raise NotFoundError(
+                f"it is like the form, but other words are printed {x:.0%} across and {y:.0%} down"
+            )
+        if most >= _PLAIN:
+            raise NotFoundError("only a part of it is like the form")
+    raise NotFoundError("it is not this form")
+
+
+def _attempts(
+    picture: Image.Image, form: Form, page: int, rough: Match, stretch: Floats
+) -> Iterator[Alignment]:
+    """Features from one corner give a poor homography. In the view that it gives, more match."""
+    template, to_page = form.templates[page - 1], np.diag([*stretch, 1])
+    for _ in range(_ATTEMPTS):
+        to_page = to_page @ rough.homography
+        yield (alignment := _refined(picture, form, page, Warp(to_page)))
+        if alignment.found >= _WELL_FOUND and not len(alignment.changed):
+            return
+        if not (
+            again := match(template.features, features(_ink(picture, Warp(to_page), template)))
+        ):
+            return
+        rough = again
+
+
+def _refined(picture: Image.Image, form: Form, page: int, warp: Warp) -> Alignment:
+    template = form.templates[page - 1]
+    coarse, fine = form.patches[page - 1]
+    for patches, reach in (coarse, _FAR), *[(fine, _NEAR)] * _ROUNDS:
+        is_seen = warp.shows(picture, patches.centres)
+        step, scores = patches.shifts(ink := _ink(picture, warp, template), reach, is_seen)
+        warp = warp._replace(shifts=warp.shifts + step)
+        if patches is fine and np.percentile(abs(step), _MOST) < _SETTLED:
+            break
+    seen = softened(ink)
+    blurred = {sigma: blur(fine.ink, sigma) for sigma in _BLURS}
+    sigma = max(blurred, key=lambda sigma: correlation(blurred[sigma], seen))
+    words = form.fixed_words(page)
+    is_whole = warp.shows(picture, words[:, :4].reshape(-1, 2, 2)).all(axis=1)
+    found = (scores > _FOUND).sum() / max(is_seen.sum(), _LEAST_SEEN * len(is_seen), 1)
+
+    def either_view() -> Iterator[Floats]:
+        """Where print is sparse, the shifts may have gone astray."""
+        yield seen
+        yield softened(_ink(picture, Warp(warp.homography), template))
+
+    changed = changed_words(words[is_whole], blurred[sigma], either_view())
+    return Alignment(page, warp, sigma, found, changed)
+
+
+def _ink(picture: Image.Image, warp: Warp, template: Template) -> Pixels:
+    return ink_of(warp.view(picture, template.window), PEN_REACH)

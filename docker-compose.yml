@@ -23,7 +23,12 @@ x-server: &server
     - EIGENDIGITS_CORS_ORIGINS
     - EIGENDIGITS_NEIGHBOR_PICTURES
     - EIGENDIGITS_CORRECTIONS # set it to /corrections
-  volumes: ["models:/models", "corrections:/corrections", "kernels:/cache"]
+    - EIGENDIGITS_FORMS=/forms
+  volumes:
+    - models:/models
+    - corrections:/corrections
+    - kernels:/cache
+    - ${FORMS:-forms}:/forms:ro
 
 services:
   service:
@@ -62,3 +67,4 @@ volumes:
   kernels:
   corrections:
   data:
+  forms:

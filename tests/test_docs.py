@@ -17,6 +17,7 @@ from eigendigits.api.http.errors import STATUS
 from eigendigits.classifiers import CLASSIFIERS
 from eigendigits.cli import app
 from eigendigits.model.recipe import read_recipe
+from eigendigits.reading.forms.store import open_form
 from eigendigits.steps import STEPS
 from tests.support import lines
 from tests.support.data import ROOT
@@ -43,7 +44,9 @@ def corrections(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def address(corrections, small):
-    with serving(EIGENDIGITS_CORRECTIONS=corrections) as server:
+    with serving(
+        EIGENDIGITS_CORRECTIONS=corrections, EIGENDIGITS_FORMS=ROOT / "docs" / "samples"
+    ) as server:
         for image, label in zip(small.x_test[:40], small.y_test, strict=False):
             url = f"{server.url}/corrections?label={label}"
             httpx.post(url, content=picture_file(image), timeout=120, trust_env=False)
@@ -79,6 +82,9 @@ def test_the_examples_run_and_reply_as_printed(page, checkout, address):
     for name, language, text in BLOCK.findall(page.read_text().replace("127.0.0.1:8000", address)):
         if name:
             (checkout / name).write_text(text)
+        elif language == "toml" and "[fields." in text:
+            (checkout / "docs" / "samples" / "example.toml").write_text(text)
+            open_form(checkout / "docs" / "samples" / "example.toml")
         elif language == "toml":
             (checkout / "example.toml").write_text(text)
             read_recipe(checkout / "example.toml")
@@ -122,7 +128,8 @@ def test_every_setting_error_and_method_is_described():
 def flags_by_command():
     root = get_command(app)
     commands = {"": root, **root.commands}
-    commands |= {f"models {name}": each for name, each in root.commands["models"].commands.items()}
+    for group in "form", "models":
+        commands |= {f"{group} {name}": one for name, one in root.commands[group].commands.items()}
     return {
         name: {"--help", *(flag for p in command.params for flag in p.opts + p.secondary_opts)}
         for name, command in commands.items()

@@ -36,7 +36,8 @@ def exams(tmp_path, writing):
         Doubt(2, 1, writing, "exams.pdf, page 3", "matched twice"),
         Doubt(3, 1, None, MARKUP, "the page is damaged"),
     ]
-    options = {"saves_as": "students.csv", "once_checked": {2: "", 3: "checked"}, "roster": ROSTER}
+    options = {"saves_as": "students.csv", "once_checked": {2: "", 3: "checked"}}
+    options["rosters"] = {1: ROSTER}
     write_review(tmp_path / "exams.html", HEADER, ROWS, doubts, **options)
     return (tmp_path / "exams.html").as_uri()
 

@@ -17,7 +17,7 @@ from tests.support.servers import InProcess, picture_file
 
 EXAMS = ROOT / "docs" / "samples" / "exams.pdf"
 OPTIONS = set(declared(ReadOptions))
-OF_LABELS = set(declared(Field)) - {"candidates", "all", "header", "ocr"}
+OF_LABELS = {"form", *declared(Field)} - {"candidates", "all", "header", "ocr"}
 
 
 @pytest.fixture(scope="module")
@@ -114,7 +114,8 @@ def test_the_command_and_the_service_write_a_table_alike(client, tmp_path, ocr, 
 
 
 @pytest.mark.parametrize(
-    ("name", "value"), [("grid", "auto"), ("all", True), ("top", 2), ("preview", True)]
+    ("name", "value"),
+    [("grid", "auto"), ("all", True), ("top", 2), ("preview", True), ("form", "exam")],
 )
 def test_the_protocol_refuses_by_name_what_it_cannot_return(client, name, value):
     reply = infer(client, EXAMS.read_bytes(), **{name: value})

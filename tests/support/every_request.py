@@ -68,6 +68,11 @@ for options, file in {
     "boxes=2&region=0,0,1,0.9": forms.document([forms.boxed("42", "comb")] * 2, "TIFF"),
 }.items():
     client.post(f"/read?{options}", content=file).raise_for_status()
+blank, file = (ROOT / "docs/samples" / name for name in ("cover.png", "cover.toml"))
+parts = {"form": file.read_bytes(), "form_picture": blank.read_bytes(), "file": blank.read_bytes()}
+parts["form_files"] = "roster.csv", b"24103450"
+client.post("/read", files=parts).raise_for_status()
+client.post("/forms/propose", content=blank.read_bytes()).raise_for_status()
 client.get("/openapi.json").raise_for_status()
 late = {"kernels": compiled() - at_the_start, "modules": set(sys.modules)}
 print(json.dumps(late, default=sorted))

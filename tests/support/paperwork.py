@@ -172,3 +172,13 @@ def _in_boxes(page, text, middles, hand, rng):
     height, shade = rng.uniform(36, 54), int(rng.uniform(10, 110))
     for digit, middle in zip(text, middles, strict=True):
         hand.write(page, digit, middle + rng.normal(0, 4, 2), height, rng, 46, shade)
+
+
+def typed(blank, size=44, **texts):
+    """Fill a blank in large print, which leaves no doubt. A list has a text for each place."""
+    draw = ImageDraw.Draw(page := blank.picture.copy())
+    for name, text in texts.items():
+        places = blank.places[name]
+        for part, middle in zip(text if len(places) > 1 else [text], places, strict=True):
+            draw.text(tuple(middle), str(part), 40, font(size), "mm")
+    return page

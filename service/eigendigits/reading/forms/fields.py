@@ -44,10 +44,6 @@ class FormField(Struct, frozen=True):
         if self.kind == "text":
             require_extra("rapidocr", "ocr", "reading text needs an OCR engine")
 
-    @property
-    def has_checks(self) -> bool:
-        return (self.min, self.max, self.check_digit) != (None, None, None)
-
 
 _ANY_KIND = ["region", "kind", "page", "required", "threshold"]
 KEYS: dict[Kind, list[str]] = {

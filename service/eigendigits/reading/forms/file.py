@@ -73,6 +73,11 @@ def _parsed(source: Path | Upload) -> tuple[dict[str, Any], dict[str, FormField]
     table = _table(_content(source))
     fields = {name: _options(name, keys) for name, keys in table["fields"].items()}
     _check_together(fields)
+    terms = {term for options in fields.values() for term in options.sum_of or ()}
+    for name, own in fields.items():
+        is_counted = name in terms or own.sum_of or (own.min, own.max) != (None, None)
+        if is_counted and not own.field.format.name:
+            fields[name] = _options(name, table["fields"][name] | {"format": "number"})
     return table, fields
 
 

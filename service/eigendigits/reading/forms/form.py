@@ -37,7 +37,7 @@ class Form:
         words, boxes = self.templates[page - 1].words, bounds(self.cells(page))
         middles = (words[:, None, :2] + words[:, None, 2:4]) / 2
         is_inside: Bools = (middles > boxes[:, :2]) & (middles < boxes[:, 2:])
-        return words[~np.any(np.all(is_inside, axis=2), axis=1)]
+        return np.asarray(words[~np.any(np.all(is_inside, axis=2), axis=1)])
 
     @cached_property
     def patches(self) -> list[tuple[Patches, Patches]]:

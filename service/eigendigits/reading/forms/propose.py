@@ -46,7 +46,7 @@ def propose(template: Template) -> list[Proposal]:
     window = template.zoomed(_ZOOM)
     view = template.view(window)
     ink = ink_of(view, round(_ZOOM * PEN_REACH))
-    enclosed, found = list(_rectangles(_rules(ink))), []
+    enclosed, found = list(_rectangles(ink)), []
     cells = []
     for row in _chains(enclosed, _is_next):
         are_free = [_is_free(cell, ink, view, template.words) for cell in row]
@@ -81,17 +81,20 @@ def _rules(ink: Pixels) -> Bools:
     return grow(lines, 1, 1)
 
 
-def _rectangles(rules: Bools) -> Iterator[Floats]:
+def _rectangles(ink: Pixels) -> Iterator[Floats]:
     """Yield those that rules enclose, from the left."""
-    spaces = label(~rules, rules.view(np.uint8), 0)[1]
+    rules = _rules(ink)
+    spaces = label(~rules, ink, 0)[1]
     for top, bottom, left, right in spaces[:4, spaces[2].argsort()].T.tolist():
         cell = np.array([left - 2, top - 2, right + 2, bottom + 2]) / _ZOOM
         around = rules[max(top - 2, 0) : bottom + 2, max(left - 2, 0) : right + 2]
         sides = around[:4], around[-4:], around.T[:4], around.T[-4:]
         is_ruled = min(side.any(axis=0).mean() for side in sides) > _RULED
-        if _size(cell).max() < 2 * _LEAST_SIDE:  # a bold o is as small, but its sides are thicker
-            outside = rules[max(top - 8, 0) : bottom + 8, max(left - 8, 0) : right + 8]
-            is_ruled &= outside[[0, -1]].mean() + outside[:, [0, -1]].mean() < 1 - _RULED
+        if _size(cell).max() < 2 * _LEAST_SIDE:  # a large o is as small, but stands among letters
+            row = ink[top:bottom] > INK
+            is_ruled &= not (
+                row[:, left - 12 : left - 6].any() and row[:, right + 6 : right + 12].any()
+            )
         if is_ruled and _size(cell).min() >= _LEAST_SIDE and _size(cell)[1] <= _TALLEST:
             yield cell
 

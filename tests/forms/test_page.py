@@ -1,0 +1,111 @@
+"""In a browser: making a form on the page at /, and the review of a stack."""
+
+import csv
+import tomllib
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.forms.conftest import EXAM, ORDER, texts
+from tests.support.browsers import downloaded, fits_the_screen, phone, visiting
+from tests.support.commands import cli
+from tests.support.paperwork import typed
+from tests.support.pictures import encode
+from tests.support.servers import serving
+from tests.support.visitor import choose, drop
+
+FILLED = typed(ORDER, phone="5550104477", quantity="36")
+NAME = 'phone "no." <b>'
+
+
+@pytest.fixture(scope="module")
+def server(browser):
+    with serving() as running:
+        yield running
+
+
+def drag(page, start, stop):
+    box = page.locator("#regions").bounding_box()
+    for (x, y), act in (start, page.mouse.down), (stop, page.mouse.up):
+        page.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"], steps=4)
+        act()
+
+
+def test_a_form_is_made_tried_and_downloaded(browser, server, reader, folder, tmp_path):
+    with visiting(browser, server.url, "/#form") as page:
+        drop(page, folder / "order.png")
+        rows = page.locator("#fields li")
+        expect(rows).to_have_count(5)
+        rows.first.get_by_role("button", name="Remove").click()
+        drag(page, (0.24, 0.32), (0.6, 0.36))
+        drag(page, (0.4, 0.34), (0.4, 0.36))  # moves it
+        drag(page, (0.6, 0.38), (0.7, 0.38))  # pulls its corner
+        page.keyboard.type(NAME)
+        rows.last.get_by_label("Format").fill("phone")
+        choose(page, "filled.png", encode(FILLED, "PNG"))
+        expect(page.locator("#problem")).to_contain_text(f"field {NAME}: format is 'phone'")
+        rows.last.get_by_label("Format").fill("999 999 9999")
+        choose(page, "filled.png", encode(FILLED, "PNG"))
+        expect(rows.locator("output")).to_have_text(
+            ["empty", "36", "empty", "not ticked", "555 010 4477"]
+        )
+        name, text = downloaded(page, page.get_by_role("button", name="Download the form").click)
+    assert name == "order.toml"
+    assert tomllib.loads(text)["fields"][NAME]["region"] == pytest.approx(
+        [0.24, 0.34, 0.7, 0.38], abs=0.005
+    )
+    (tmp_path / name).write_text(text)
+    ORDER.picture.save(tmp_path / "order.png")
+    assert texts(reader.read(FILLED, form=tmp_path / name)) == [
+        None,
+        "36",
+        None,
+        "false",
+        "555 010 4477",
+    ]
+
+
+def test_on_a_phone_it_fits_and_two_fields_cannot_share_a_name(browser, server):
+    with visiting(browser, server.url, "/#form", **phone()) as page:
+        choose(page, "order.png", encode(ORDER.picture, "PNG"))
+        page.get_by_role("button", name="Add a field").click()
+        page.get_by_label("Name").last.fill("field1")
+        page.get_by_role("button", name="Download the form").click()
+        expect(page.locator("#problem")).to_have_text("Give each field a name of its own.")
+        assert fits_the_screen(page)
+
+
+def rows_of(text):
+    return list(csv.DictReader(text.splitlines()))
+
+
+def test_a_stack_becomes_one_sheet_and_one_review(browser, cover, stack, tmp_path):
+    output, review = tmp_path / "grades.csv", tmp_path / "grades.html"
+    assert cli("read", stack, "--form", cover, "--output", output, "--review", review).status == 0
+    first, second, _ = rows_of(output.read_text("utf-8"))
+    marks = [f"marks.{n}" for n in range(1, 6)]
+    assert list(first) == [
+        "source",
+        "page",
+        "student",
+        "name",
+        "student status",
+        *marks,
+        "total",
+        "status",
+        "detail",
+    ]
+    assert [first[key] for key in ("student", *marks, "total")] == EXAM
+    assert (first["name"], second["name"]) == ("Zoë", "'=1+1")
+    assert first["detail"] == "student: duplicate: also read on page 3"
+    assert second["detail"] == f"{', '.join(marks)}, total: sum_of: marks is 57, but total is 59"
+
+    with visiting(browser, review.as_uri()) as page:
+        assert page.locator("#doubts img").count() == 8
+        page.keyboard.type("25104633")
+        page.keyboard.press("Enter")
+        page.keyboard.type("14")
+        page.keyboard.press("Enter")
+        first, second, _ = rows_of(downloaded(page, page.locator("#save").click)[1])
+    assert (first["name"], first["status"], first["detail"]) == ("'=1+1", "checked", "")
+    assert (second["marks.1"], second["name"], second["status"]) == ("14", "'=1+1", "uncertain")

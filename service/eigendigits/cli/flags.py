@@ -52,7 +52,7 @@ Format = Annotated[
     Option(
         "--format",
         metavar="FORMAT",
-        help="Of a reader's texts: digits, number, or a mask such as 99/99.",
+        help="Of a reader's texts: digits, number, dd/mm/yyyy, or a mask such as 99-99.",
     ),
 ]
 Decimal = Annotated[

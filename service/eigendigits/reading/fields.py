@@ -107,7 +107,7 @@ class FormName(str):
 class Field(Struct, frozen=True, dict=True):
     """Where to look, and what may be written there."""
 
-    format: Annotated[Format, "`digits`, `number`, or a mask such as `99/99/9999`."] = ANY_FORMAT
+    format: Annotated[Format, "`digits`, `number`, `dd/mm/yyyy`, or a mask: `99-99`."] = ANY_FORMAT
     candidates: Annotated[Candidates | None, "The texts that it can be, one a line."] = None
     decimal: Annotated[DecimalMark | None, "The decimal mark; the other parts thousands."] = None
     boxes: Annotated[BoxCount | None, "Read a row of N boxes."] = None

@@ -8,7 +8,7 @@ from PIL import Image
 
 from eigendigits.arrays import Floats, Pixels
 from eigendigits.intake.morphology import blur
-from eigendigits.reading.forms.features import Match, features, match, views
+from eigendigits.reading.forms.features import PLAIN, Match, features, match, views
 from eigendigits.reading.forms.form import Form
 from eigendigits.reading.forms.patches import softened
 from eigendigits.reading.forms.template import PEN_REACH, Template, small_ink
@@ -20,7 +20,6 @@ _FAR, _NEAR = 20, 7  # of their own pixels, within which coarse and fine patches
 _ROUNDS, _MOST, _SETTLED = 4, 90, 0.7  # at most; until this percentile of shifts is so many pixels
 _RIVAL = 0.5  # of the best page's inliers: another page of the form may as well be the one
 _ATTEMPTS = 3
-_PLAIN = 100  # inliers, from which a side view would add nothing
 _FOUND = 0.5  # the correlation from which a patch is there
 # Shares of the patches in view. Glare, a sticker or the writing on a filled picture take some.
 _LEAST_FOUND, _WELL_FOUND = 0.55, 0.8
@@ -66,7 +65,7 @@ def align(picture: Image.Image, form: Form) -> Alignment:
             raise NotFoundError(
                 f"it is like the form, but other words are printed {x:.0%} across and {y:.0%} down"
             )
-        if most >= _PLAIN:
+        if most >= PLAIN:
             raise NotFoundError("only a part of it is like the form")
     raise NotFoundError("it is not this form")
 

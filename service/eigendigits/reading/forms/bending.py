@@ -43,7 +43,7 @@ class Samples(NamedTuple):
         basis = np.concatenate([np.ones_like(nearness)[:, None], offsets], axis=1)
         weighted = nearness[:, None] * basis
         tensors = self.certainty.reshape(-1, 4).astype(np.float32)
-        products = (weighted[:, :, None] * basis[:, None]).reshape(-1, len(tensors)) @ tensors
+        products = (weighted[:, :, None] * basis[:, None]).reshape(len(at), 9, -1) @ tensors
         normal = products.reshape(-1, 3, 3, 2, 2).swapaxes(2, 3).reshape(-1, 6, 6)
         pulls = weighted @ np.einsum("nab,nb->na", self.certainty, self.shifts).astype(np.float32)
         prior = np.diag(np.repeat(_STIFFNESS, (2, 4)))

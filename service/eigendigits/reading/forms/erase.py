@@ -13,7 +13,7 @@ from eigendigits.reading.forms.zone import INK, Zone
 _SLACK = 1.3  # print may be so much darker in places than is measured
 _FAINTEST, _MOST_LEFT = 20, 2.0  # grey levels of print; and the most of it that is left, as a share
 _CORE = 0.5  # of the depth of print nearby: from there on is the middle of a stroke
-_SHOWS = 0.3  # of its expected depth, from which print is there
+_SHOWS = 0.25  # of its expected depth, from which print is there
 _ADDED = 0.4  # of the ink that a cell had
 _WHOLE = 0.85  # of a mark's ink, that a page must have
 
@@ -45,7 +45,8 @@ class Excerpt:
         """The share of the print round the field that it has."""
         (expected, is_core), zone = self._print, self.zone
         is_print = is_core & grow(zone.numbered(zone.cells.corners) > 0, *[zone.side // 2] * 2)
-        shows = dilate(self.ink, 1, 1) > _SHOWS * max(self.gain, _SHOWS) * expected
+        ink, floor = without_texture(self.ink, grow(is_core, 3, 3))
+        shows = dilate(smooth(ink), 1, 1) > np.maximum(_SHOWS * self.gain * expected, floor / 2)
         return float(shows[is_print].mean()) if is_print.sum() > self.zone.side else 1
 
     @property
@@ -91,7 +92,7 @@ class Excerpt:
         is_bare = zone.is_faint & ~grow((zone.ink > zone.marks) | (self.ink > 2 * INK), 3, 3)
         expected, seen = self._expected(zone.marks)[is_bare], self.ink[is_bare]
         expected -= expected.sum() / max(len(expected), 1)
-        return float(np.clip(expected @ seen / (expected @ expected + 1), 0, 1))
+        return float(np.clip((expected * seen).sum() / (np.square(expected).sum() + 1), 0, 1))
 
     def _expected(self, ink: Array) -> Floats:
         return self.gain * blur(ink.astype(np.float32), self.blur)

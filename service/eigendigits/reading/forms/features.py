@@ -9,7 +9,10 @@ import numpy as np
 
 from eigendigits.arrays import Floats, Pixels
 
-_COUNT = 2500
+PLAIN = 100
+"""The inliers from which more features, or a side view, would add nothing."""
+
+_COUNT, _STRONGEST = 2500, 1000
 _RATIO = 0.8  # Lowe's: of the distances to the nearest and the second nearest feature
 _TOLERANCE = 6  # pixels, since paper bends
 _FEWEST = 10  # inliers; four fit any homography
@@ -20,6 +23,11 @@ _FRAME = 32  # pixels: ORB leaves out what is nearer to the edge
 class Features(NamedTuple):
     points: Floats
     descriptors: Pixels
+    """The strongest first."""
+
+    @property
+    def strongest(self) -> "Features":
+        return Features(self.points[:_STRONGEST], self.descriptors[:_STRONGEST])
 
 
 class Match(NamedTuple):
@@ -35,10 +43,10 @@ def features(ink: Pixels, to_view: Floats | None = None) -> Features:
     to_view[:, 2] = _FRAME - outline.min(axis=0)
     view = cv2.warpAffine(ink, to_view, (np.ptp(outline, axis=0) + 2 * _FRAME).astype(int).tolist())
     found, descriptors = cv2.ORB.create(_COUNT).detectAndCompute(view, None)
-    points = np.reshape([point.pt for point in found], (-1, 2))
-    return Features(
-        (points - to_view[:, 2]) @ np.linalg.inv(to_view[:, :2]).T, np.asarray(descriptors)
-    )
+    order = np.argsort([-point.response for point in found], kind="stable")
+    points = np.reshape([point.pt for point in found], (-1, 2))[order]
+    described = np.reshape(descriptors if found else (), (-1, 32)).astype(np.uint8)[order]
+    return Features((points - to_view[:, 2]) @ np.linalg.inv(to_view[:, :2]).T, described)
 
 
 def views(ink: Pixels) -> Iterator[Features]:
@@ -50,6 +58,12 @@ def views(ink: Pixels) -> Iterator[Features]:
 
 
 def match(form: Features, page: Features) -> Match | None:
+    """The strongest features take a sixth of the time, and are enough for most scans."""
+    quick = _match(form.strongest, page.strongest)
+    return quick if quick and quick.inliers >= PLAIN else _match(form, page)
+
+
+def _match(form: Features, page: Features) -> Match | None:
     if min(len(form.points), len(page.points)) < _FEWEST:
         return None
     nearest = cv2.BFMatcher(cv2.NORM_HAMMING).knnMatch(form.descriptors, page.descriptors, 2)

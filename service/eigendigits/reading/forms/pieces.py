@@ -17,7 +17,8 @@ _STROKE, _PIECE = 0.3, 0.45  # of the depth of a cell's writing: where strokes e
 _SMUDGE = 0.2  # of the depth of the field's darkest writing
 _CLEAR = 0.15  # of a piece: so much lies clear of print, unless it is what is left of that
 # Shares of a cell's shorter side:
-_LEAST_SIZE, _DEEP, _SHARP = 0.18, 0.3, 0.08
+_LEAST_SIZE, _DEEP, _SHARP = 0.24, 0.3, 0.08
+_SMALLEST = 8  # of the form's pixels: the least size of a character, however large its cell
 _SHARP_PIXELS = 4  # smoothing alone makes an edge 3 wide
 
 
@@ -43,7 +44,7 @@ class Pieces(NamedTuple):
         return values, areas / areas.sum(axis=0)
 
 
-def find_pieces(ink: Pixels, printed: Bools, cells: Ints, side: int) -> Pieces:
+def find_pieces(ink: Pixels, printed: Bools, cells: Ints, side: int, zoom: float) -> Pieces:
     """`cells` numbers the pixels of the field's cells from 1, and those of other fields below 0."""
     ink, floor = without_texture(ink, printed)
     soft, is_own = smooth(ink), (cells > 0) & ~printed
@@ -59,7 +60,9 @@ def find_pieces(ink: Pixels, printed: Bools, cells: Ints, side: int) -> Pieces:
     peaks = np.zeros(table.shape[1] + 1, np.float32)
     np.maximum.at(peaks, numbers[numbers > 0], soft[numbers > 0])
     boxes = table[[2, 0, 3, 1]].T.astype(float)
-    is_large = (boxes[:, 2:] - boxes[:, :2]).max(axis=1) >= _LEAST_SIZE * side
+    is_large = (boxes[:, 2:] - boxes[:, :2]).max(axis=1) >= min(
+        _LEAST_SIZE * side, _SMALLEST * zoom
+    )
     is_large &= strong[kept[1:]] > side / 3
     edge = edge_width(soft, depth, side // 3)
     is_blurred = edge > max(_SHARP_PIXELS, _SHARP * side) and depth > floor

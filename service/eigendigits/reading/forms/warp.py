@@ -14,6 +14,7 @@ NODE_SPACING = 32
 """Between the points at which shifts are given, in the form's pixels."""
 
 _UNIT_SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], float)
+_MESH = 8  # pixels
 _DEEPEST_SHADOW = 3  # times darker than the lightest paper
 
 
@@ -69,11 +70,12 @@ class Warp(NamedTuple):
         """Return a part of a page as it would lie on the form. Its edge goes on beyond it."""
         density = (cell_sizes(self(window.corners)) / window.size).min()
         factor = max(int(density), 1)
-        points = np.empty((*window.size[::-1], 2), np.float32)
-        for axis, steps in enumerate(np.ix_(*map(np.arange, window.size[::-1]))[::-1]):
-            points[..., axis] = window.origin[axis] + (steps + 0.5) / window.zoom
+        # The warp is smooth, so it is worked out for a mesh, which goes a step beyond each side.
+        x, y = (_MESH * (np.arange(-1, length // _MESH + 2) + 0.5) for length in window.size)
+        mesh = self(window.in_form(np.stack(np.meshgrid(x, y), axis=-1)))
         # OpenCV counts from the middle of the first pixel.
-        places = self(points) / factor - np.float32(0.5)
+        places = cv2.resize(mesh / factor - np.float32(0.5), None, fx=_MESH, fy=_MESH)
+        places = places[_MESH : _MESH + window.size[1], _MESH : _MESH + window.size[0]]
         source = np.asarray(page.reduce(factor) if factor > 1 else page)
         view = cv2.remap(source, places, None, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)
         return np.asarray(view, np.uint8)

@@ -1,5 +1,6 @@
 """A form's printed words, by whose shapes a sister form with the same layout is told from it."""
 
+import math
 from collections.abc import Iterable
 
 import cv2
@@ -18,7 +19,7 @@ _LETTER_HEIGHTS = 7, 70
 _LETTER_GAP = 4  # half the widest gap in a word
 _BASELINE, _ON_BASELINE = 0.6, 0.7  # pixels from it; and the share of a word's letters so near
 _FEWEST_LETTERS, _MOST_COMPARED = 4, 60
-_WOBBLE, _MOST_WOBBLE = 3, 30  # of the form's pixels, by which a word may still be out of place
+_WOBBLE, _MOST_WOBBLE = 3, 60  # of the form's pixels, by which a word may still be out of place
 _LETTER, _PAPER = np.ones((7, 7), np.uint8), 15  # the window and grey level for even darkness
 _SAME = 0.55  # the correlation from which a word is the same
 _COVERED, _INKED = 0.85, 0.5  # of the lesser ink, within the other; of a word's, if not erased
@@ -69,7 +70,9 @@ def _likeliest(place: list[int], printed: Floats, padded: Floats) -> tuple[Float
 def correlation(first: Floats, second: Floats) -> float:
     """Any two words are alike in being darkest along the middle, so each row loses its mean."""
     first, second = (each - each.mean(axis=1, keepdims=True) for each in (first, second))
-    return float(np.vdot(first, second) / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-6))
+    pairs = (first, second), (first, first), (second, second)
+    both, one, other = (float(np.einsum("yx,yx", *pair)) for pair in pairs)  # BLAS starts threads
+    return both / (math.sqrt(one * other) + 1e-6)
 
 
 def _differs(word: Floats, there: Floats) -> bool:

@@ -38,7 +38,7 @@ class Writing:
     def find(cls, zone: Zone, warp: Warp, ink: Pixels, printed: Bools, others: Floats) -> "Writing":
         """`ink` is without the print, and `others` has the corners of the other fields' cells."""
         cells = np.where(own := zone.numbered(zone.cells.corners), own, -zone.numbered(others))
-        return cls(zone, warp, find_pieces(ink, printed, cells, zone.side), cells)
+        return cls(zone, warp, find_pieces(ink, printed, cells, zone.side, zone.window.zoom), cells)
 
     def cut(self, cells: Sequence[int]) -> CellInk | None:
         """Return the ink of some cells, from 0, as one. Its frame grows to hold all that strays."""

@@ -7,19 +7,17 @@ EIGENDIGITS_DATA names the folder that holds mnist/ and forms/. Pages are compos
 test digits, whose writers are not among those of its training set.
 """
 
-import argparse
 import csv
-import os
 import sys
 import time
+from functools import cache
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
-import eigendigits
-from benchmarks.layout import ROSTER, hand, numbers, peak_memory, sheet
+from benchmarks.layout import ROSTER, hand, numbers, peak_memory, run, sheet
 from benchmarks.pictures import heading, row
 from tests.support import forms, paperwork
 from tests.support.data import DATA
@@ -27,6 +25,15 @@ from tests.support.data import DATA
 PAGES = 150
 COLUMNS = "fields", "right, %", "`ok`, %", "wrong and `ok`", "pages `ok`, %"
 COVER, ORDER = paperwork.exam_cover(), paperwork.order_form()
+
+
+@cache
+def scratch():
+    return TemporaryDirectory()
+
+
+def folder():
+    return Path(scratch().name)
 
 
 def sent(filled, rng, is_photo):
@@ -46,9 +53,11 @@ def order(n):
     return sent(filled, rng, n % 3 == 2), filled.truth
 
 
-def cover_form(folder, has_roster=True):
-    (folder / "roster.csv").write_text("\n".join(numbers()[:ROSTER]))
-    return COVER.save(folder, "cover", student={"candidates": "roster.csv" if has_roster else None})
+def cover_form(has_roster=True):
+    (folder() / "roster.csv").write_text("\n".join(numbers()[:ROSTER]))
+    return COVER.save(
+        folder(), "cover", student={"candidates": "roster.csv" if has_roster else None}
+    )
 
 
 def figures(copies, truths, columns=slice(None)):
@@ -65,7 +74,7 @@ def figures(copies, truths, columns=slice(None)):
     return len(right), right.mean(), passed.mean(), np.sum(passed & ~right), pages
 
 
-def real(reader, _):
+def real(reader):
     heading("real forms", "pages aligned", "the other's refused", *COLUMNS)
     folders = sorted((DATA / "forms").iterdir())
     for own, other in folders, folders[::-1]:
@@ -77,28 +86,28 @@ def real(reader, _):
         row(f"`{own.name}`", aligned, refused, *figures(copies, truths))
 
 
-def composed(reader, folder):
+def composed(reader):
     def read(make, form):
         pages, truths = zip(*map(make, range(PAGES)), strict=True)
         return reader.read(list(pages), form=form), truths
 
     heading(f"{PAGES} of each", *COLUMNS)
-    row("exam covers", *figures(*read(cover, cover_form(folder))))
-    row("the same, without a roster", *figures(*read(cover, cover_form(folder, False))))
-    wrong = read(lambda n: cover(n, (-10, -2, -1, 1, 2, 10)), cover_form(folder))
+    row("exam covers", *figures(*read(cover, cover_form())))
+    row("the same, without a roster", *figures(*read(cover, cover_form(False))))
+    wrong = read(lambda n: cover(n, (-10, -2, -1, 1, 2, 10)), cover_form())
     row("covers with a wrong total", *figures(*wrong))
-    orders = read(order, ORDER.save(folder, "order"))
+    orders = read(order, ORDER.save(folder(), "order"))
     row("order forms: numbers", *figures(*orders, slice(-1)))
     row("order forms: ticks", *figures(*orders, slice(-1, None))[:-1], "")
 
 
-def speed(reader, folder):
+def speed(reader):
     def seconds(pdf, **options):
         start = time.process_time()
         reader.read(pdf, **options)
         return (time.process_time() - start) / count
 
-    count, form = 20, cover_form(folder)
+    count, form = 20, cover_form()
     covers = forms.document(cover(3 * n)[0] for n in range(count))
     sheets = forms.document(map(sheet, range(count)))
     reader.read(cover(0)[0], form=form)
@@ -109,29 +118,16 @@ def speed(reader, folder):
     row("CPU time", round(1e3 * ours), round(1e3 * theirs), f"{ours / theirs:.1f}")
 
 
-def memory(reader, folder):
+def memory(reader):
     heading("`eigendigits read --form --review`, pages", "peak memory, MB")
-    pages, pdf = [cover(n)[0] for n in range(50)], folder / "exams.pdf"
+    pages, pdf = [cover(n)[0] for n in range(50)], folder() / "exams.pdf"
     for copies in 1, 10:
         pdf.write_bytes(forms.document(pages * copies))
         outputs = ["--output", pdf.with_suffix(".csv"), "--review", pdf.with_suffix(".html")]
-        options = ["--form", cover_form(folder), "--model", f"{reader.name}@{reader.version}"]
+        options = ["--form", cover_form(), "--model", f"{reader.name}@{reader.version}"]
         command = [sys.executable, "-m", "eigendigits", "read", pdf, *options, *outputs]
         row(len(pages) * copies, peak_memory(command) // 10**6)
 
 
-def main():
-    parts = {part.__name__: part for part in (real, composed, speed, memory)}
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))
-    parser.add_argument("--model", default="numbers")
-    arguments = parser.parse_args()
-    os.environ["EIGENDIGITS_THREADS"] = "1"
-    reader = eigendigits.load(arguments.model)
-    with TemporaryDirectory() as folder:
-        for name in arguments.parts:
-            parts[name](reader, Path(folder))
-
-
 if __name__ == "__main__":
-    main()
+    run([real, composed, speed, memory], __doc__)

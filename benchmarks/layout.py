@@ -243,20 +243,18 @@ def peak_memory(command):
     return peak
 
 
-def main():
-    parts = {
-        part.__name__: part
-        for part in (sudoku, sheets, tables, grades, kinds, cheques, growth, speed, memory)
-    }
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))
+def run(parts, description):
+    """Run the parts that the command line names, with the reader that it names."""
+    named = {part.__name__: part for part in parts}
+    parser = argparse.ArgumentParser(description=description.splitlines()[0])
+    parser.add_argument("parts", nargs="*", default=named, help=", ".join(named))
     parser.add_argument("--model", default="numbers")
     arguments = parser.parse_args()
     os.environ["EIGENDIGITS_THREADS"] = "1"
     reader = eigendigits.load(arguments.model)
     for name in arguments.parts:
-        parts[name](reader)
+        named[name](reader)
 
 
 if __name__ == "__main__":
-    main()
+    run([sudoku, sheets, tables, grades, kinds, cheques, growth, speed, memory], __doc__)

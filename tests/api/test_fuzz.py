@@ -8,12 +8,12 @@ import httpx
 import numba
 import numpy as np
 import pytest
+from eigendigits.api.http.bodies.forms import read_form
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from eigendigits.api.http.bodies import json_arrays
-from eigendigits.api.http.bodies.forms import read_form
 from eigendigits.api.http.bodies.json_arrays import read_array, split_list
 from eigendigits.api.http.bodies.npy import read_npy
 from eigendigits.errors import BadValueError

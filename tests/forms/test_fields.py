@@ -68,6 +68,8 @@ def test_people_ignore_boxes(reader, amounts):
     blank, form = amounts
     crossed = reader.read(typed(blank, postcode="XX482"), form=form).fields["postcode"]
     assert (crossed.text, crossed.status) == ("482", "ok")
+    dashed = reader.read(typed(blank, postcode="-4821"), form=form).fields["postcode"]
+    assert (dashed.text, dashed.status) == ("4821", "uncertain")
     squeezed = with_text(blank.picture.copy(), "429", (330, 488), size=36)
     assert reader.read(squeezed, form=form).fields["postcode"].text == "429"
 

@@ -3,10 +3,11 @@
 import csv
 from itertools import chain
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from eigendigits.reading.forms.copies import group_pages
 from eigendigits.reading.forms.page import FormPage
@@ -79,3 +80,21 @@ def test_a_stack_gets_a_row_for_each_copy_and_names_what_is_missing(tmp_path):
         ["3", "", "", "unfamiliar", "it is not this form"],
     ]
     assert "2 to check" in run.out
+
+
+def test_pages_that_differ_only_in_their_number_are_told_apart(reader, tmp_path):
+    def numbered(picture, number):
+        ImageDraw.Draw(page := picture.copy()).text(
+            (1000, 1620), f"Page {number}", 0, forms.font(22)
+        )
+        return page
+
+    (tmp_path / "both.pdf").write_bytes(forms.document(numbered(COVER.picture, n) for n in (1, 2)))
+    second = COVER._replace(fields={"second": COVER.fields["total"] | {"page": 2, "sum_of": None}})
+    (form := tmp_path / "both.toml").write_text(
+        f'picture = "both.pdf"\n{COVER.toml()}{second.toml()}'
+    )
+    copy = reader.read(forms.scanned(numbered(exam(), 2), np.random.default_rng(0)), form=form)
+    assert (copy.fields["second"].text, copy.fields["second"].status) == ("57", "ok")
+    assert copy.detail == "page 1 of the form is missing"
+    assert all(part.needs_checking for part in reader.read(exam(), form=form).parts)

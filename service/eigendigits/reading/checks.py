@@ -18,6 +18,7 @@ from eigendigits.reading.recognise.decoding import Transcript, decode
 from eigendigits.reading.recognise.format import ANY_FORMAT
 
 OTHER_WRITING = "there is writing other than a number: letters, a scribble or a crossing-out"
+DASH_OR_FILLER = "the dash in box 1 may be a minus, or filler"
 
 _RIVAL = 0.1  # the probability from which another row of boxes holds a number too
 _PLAIN = 0.98  # the probability from which digits among words are given as a number
@@ -128,7 +129,7 @@ def _row_doubt(row: Attempt, layout: Cells, read: Transcript, rivals: list[Attem
         return "it is not clear which way is up"
     is_empty = row.symbols[:, BLANK] > 1 / 2
     if re.fullmatch(r"-\d+", read.best.text) and not (is_empty.any() or format.is_narrow):
-        return "the dash in box 1 may be a minus, or filler"
+        return DASH_OR_FILLER
     if format.is_narrow or format.has_value:  # these say if the text may be shorter
         filled = np.flatnonzero(~is_empty)
         is_empty[: filled.min(initial=len(is_empty))] = is_empty[filled.max(initial=0) :] = False

@@ -12,9 +12,10 @@ from eigendigits.reading.forms.features import PLAIN, Match, features, match, vi
 from eigendigits.reading.forms.form import Form
 from eigendigits.reading.forms.patches import softened
 from eigendigits.reading.forms.template import PEN_REACH, Template, small_ink
+from eigendigits.reading.forms.twins import evidence, spots
 from eigendigits.reading.forms.warp import Warp, ink_of
 from eigendigits.reading.forms.wording import changed_words, correlation
-from eigendigits.reading.layouts import NotFoundError
+from eigendigits.reading.layouts import NotFoundError, bounds
 
 _FAR, _NEAR = 20, 7  # of their own pixels, within which coarse and fine patches are sought
 _ROUNDS, _MOST, _SETTLED = 4, 90, 0.7  # at most; until this percentile of shifts is so many pixels
@@ -25,6 +26,7 @@ _FOUND = 0.5  # the correlation from which a patch is there
 _LEAST_FOUND, _WELL_FOUND = 0.55, 0.8
 _LEAST_SEEN = 0.3  # of all patches
 _BLURS = 0.1, 0.8, 1.3, 2  # pixels by which a page may be less sharp than the form's picture
+_CLEAR_LEAD = 0.25  # the evidence from which a page is told from its twin
 _MOST_CHANGED = 7  # letters, as in a serial number
 
 
@@ -38,10 +40,12 @@ class Alignment(NamedTuple):
     """The share of the form's print that it has."""
     changed: Floats
     """The form's words in whose place it has others."""
+    twin: int | None = None
+    """Another page of the form that it may as well be."""
 
     @property
-    def merit(self) -> tuple[bool, float, float]:
-        return self.found >= _LEAST_FOUND, -self.changed[:, -1].sum(), self.found
+    def fits(self) -> bool:
+        return bool(self.found >= _LEAST_FOUND and self.changed[:, -1].sum() <= _MOST_CHANGED)
 
 
 def align(picture: Image.Image, form: Form) -> Alignment:
@@ -57,17 +61,30 @@ def align(picture: Image.Image, form: Form) -> Alignment:
             if one.inliers >= _RIVAL * most
             for alignment in _attempts(picture, form, page, one, stretch)
         ]
-        best = max(tried, key=lambda one: one.merit, default=None)
-        if best and best.found >= _LEAST_FOUND:
-            if (letters := best.changed[:, -1]).sum() <= _MOST_CHANGED:
-                return best
-            x, y = best.warp(best.changed[letters.argmax(), None, :2])[0] / picture.size
+        if fitting := [one for one in tried if one.fits]:
+            return _likeliest(picture, form, fitting)
+        if near := [one for one in tried if one.found >= _LEAST_FOUND]:
+            longest = near[0].changed[near[0].changed[:, -1].argmax()]
+            x, y = near[0].warp(longest[None, :2])[0] / picture.size
             raise NotFoundError(
                 f"it is like the form, but other words are printed {x:.0%} across and {y:.0%} down"
             )
         if most >= PLAIN:
             raise NotFoundError("only a part of it is like the form")
     raise NotFoundError("it is not this form")
+
+
+def _likeliest(picture: Image.Image, form: Form, fitting: list[Alignment]) -> Alignment:
+    best, *others = sorted(fitting, key=lambda one: -one.found)
+    for other in {one.page: one for one in others[::-1] if one.page != best.page}.values():
+        if (pair := (best.page, other.page)) not in form.differences:
+            ours, twin = (form.templates[page - 1] for page in pair)
+            warp = _refined(twin.picture, form, best.page, twin.warp).warp
+            form.differences[pair] = spots(ours, twin, warp, bounds(form.cells(best.page)))
+        lead = evidence(picture, best.warp, best.blur, form.differences[pair])
+        winner, loser = (best, other) if lead >= 0 else (other, best)
+        best = winner._replace(twin=loser.page) if abs(lead) < _CLEAR_LEAD else winner
+    return best
 
 
 def _attempts(
@@ -80,9 +97,8 @@ def _attempts(
         yield (alignment := _refined(picture, form, page, Warp(to_page)))
         if alignment.found >= _WELL_FOUND and not len(alignment.changed):
             return
-        if not (
-            again := match(template.features, features(_ink(picture, Warp(to_page), template)))
-        ):
+        seen = features(_ink(picture, Warp(to_page), template))
+        if not (again := match(template.features, seen)):
             return
         rough = again
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from eigendigits.arrays import Bools, Floats
 from eigendigits.reading.forms.patches import Patches
 from eigendigits.reading.forms.template import Template
+from eigendigits.reading.forms.twins import Spot
 from eigendigits.reading.forms.zone import Zone
 from eigendigits.reading.layouts import bounds
 from eigendigits.reading.recognise.format import Format
@@ -22,6 +23,8 @@ class Form:
     zones: Mapping[str, Zone]
     """Each field's, by its name, in the order of the form file."""
     rosters: Mapping[str, Roster]
+    differences: dict[tuple[int, int], list[Spot]] = field(default_factory=dict)
+    """Between pages that look alike, once they have been needed."""
 
     def on_page(self, page: int) -> dict[str, Zone]:
         return {name: zone for name, zone in self.zones.items() if zone.options.page == page}

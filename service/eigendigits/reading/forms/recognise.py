@@ -6,17 +6,18 @@ from typing import NamedTuple
 import numpy as np
 
 from eigendigits.reading.cells import Cell, with_lines
-from eigendigits.reading.checks import OTHER_WRITING, Checked, check, check_cell
+from eigendigits.reading.checks import DASH_OR_FILLER, OTHER_WRITING, Checked, check, check_cell
 from eigendigits.reading.forms.ticks import Tick
 from eigendigits.reading.forms.writing import Writing
 from eigendigits.reading.layouts import Cells
 from eigendigits.reading.ocr import read_lines
 from eigendigits.reading.recognise.alphabet import DIGITS
 from eigendigits.reading.recognise.attempt import Attempt
-from eigendigits.reading.recognise.decoding import Transcript
+from eigendigits.reading.recognise.decoding import Hypothesis, Transcript
 from eigendigits.reading.recognise.recognizer import Frames, Recognizer
 
 _LEAST_HEIGHT = 0.7  # at which a box is read, of that of the tallest in its row
+_FILLER = 0.7  # the prior that a dash in the only spare box is no minus
 _RIVAL = 0.3  # the probability from which another way to read the boxes raises a doubt
 
 
@@ -32,20 +33,16 @@ class Entry(NamedTuple):
 
 def recognise(writing: Writing, recognizer: Recognizer, count: int) -> list[Entry]:
     zone = writing.zone
-    field, layout = (
-        zone.options.field,
-        replace(zone.cells, corners=writing.warp(zone.cells.corners)),
-    )
+    field, corners = zone.options.field, writing.warp(zone.cells.corners)
+    layout = replace(zone.cells, corners=corners)
     cells = with_lines([writing.cut([n]) for n in range(layout.shape[0] * layout.shape[1])])
     if zone.options.kind == "text":
         return [Entry(cell and _text(cell), writing.doubts.get(n)) for n, cell in enumerate(cells)]
     format = replace(field.allowed, needs_marks=False)
     attempt = Attempt(layout, cells, recognizer, format, count)
     if field.boxes:
-        entry = _row(attempt, writing)
-        return [
-            entry._replace(doubt=writing.doubts.get(0), attempt=attempt if entry.in_boxes else None)
-        ]
+        row = _row(attempt, writing)._replace(doubt=writing.doubts.get(0))
+        return [row._replace(attempt=attempt) if row.in_boxes else row]
     found = enumerate(_checked(attempt))
     return [Entry(one, writing.doubts.get(n), attempt=attempt) for n, one in found]
 
@@ -72,15 +69,35 @@ def _row(boxes: Attempt, writing: Writing) -> Entry:
     (joined,) = _checked(replace(boxes, layout=layout, cells=with_lines([writing.cut(used)])))
     if not (apart and joined):
         return Entry(apart or joined, in_boxes=bool(apart))
-    if sum(symbol in DIGITS for symbol in joined.transcript.best.symbols) == len(used):
+    if apart.doubt == DASH_OR_FILLER:
+        apart = _with_filler(apart, writing.zone.options.min)
+    more = _digits(joined) - _digits(apart)
+    if not more or (more < 0 and apart.transcript.best.probability > _RIVAL):
         return Entry(apart, in_boxes=True)
     other, best = sorted([apart, joined], key=lambda one: one.transcript.best.probability)
-    if (
-        other.transcript.best.probability > _RIVAL
-        and other.transcript.best.text != best.transcript.best.text
-    ):
+    if other.transcript.best.probability > _RIVAL:
         best = best._replace(doubt=best.doubt or f"it may also be {other.transcript.best.text}")
+    elif best is joined and best.transcript.best.text.startswith("-"):
+        best = best._replace(doubt=best.doubt or DASH_OR_FILLER)
     return Entry(best, in_boxes=best is apart)
+
+
+def _digits(checked: Checked) -> int:
+    return sum(symbol in DIGITS for symbol in checked.transcript.best.symbols)
+
+
+def _with_filler(checked: Checked, least: float | None) -> Checked:
+    """Offer each negative text also without its dash, which on a form is more often filler."""
+    share = 1 - _FILLER if least is not None and least < 0 else _FILLER
+    texts = []
+    for one in checked.transcript.hypotheses:
+        if one.text.startswith("-"):
+            meaning = one.meaning._replace(text=one.text[1:], sources=one.meaning.sources[1:])
+            texts.append(Hypothesis(meaning.text, share * one.probability, one.symbols, meaning))
+            one = one._replace(probability=(1 - share) * one.probability)
+        texts.append(one)
+    texts.sort(key=lambda one: -one.probability)
+    return checked._replace(transcript=checked.transcript._replace(hypotheses=texts))
 
 
 def _at_least(cell: Cell, height: float) -> Cell:

@@ -43,7 +43,7 @@ def read_ticks(zone: Zone, ink: Pixels, printed: Bools, grey: Pixels, others: Fl
         inside, levels = insides[near] == number, soft[near]
         least = max(floor, _STROKE * levels[inside].max(initial=0))
         marks = label(inside & (levels > least), levels, 1)[1]
-        extent = np.hypot(marks[1] - marks[0], marks[3] - marks[2]).max(initial=0) / zone.side
+        extent = float(np.hypot(marks[1] - marks[0], marks[3] - marks[2]).max(initial=0)) / zone.side
         if is_dark[near][inside].sum() > _BLOT * inside.sum():
             ticks.append(Tick(True, "it is filled in, which may also cancel a tick"))
         elif extent > _SPECK:

@@ -39,6 +39,8 @@ _IS_ONE = 0.85  # the prior that a slash which parts no digits is a slanting 1
 _ENOUGH_VIEWS = 0.995, 0.95  # the probabilities from which one view is enough, and two are
 _AT_THE_BAR, _MAY_BE_ONE = 0.25, 0.01  # digit heights from an upright stroke; a frame's chance
 _NO_RULE_WEIGHT = 0.05  # for the blank there
+# A mark in front, under this share of the tallest, is a cross rather than any digit but 0 or 1.
+_SMALL, _SMALL_WEIGHT = 0.55, 0.2
 _BOX_FILLER = CROSS, "-", "="
 _LIKE_A_CROSS = "%", *FRACTIONS  # when it is blurred; and no number begins with these
 
@@ -80,6 +82,11 @@ class Attempt:
     def symbols(self) -> Floats:
         """For each box, the chance of each symbol being all that is in it."""
         chances = _as_ones(np.array([self._box(cell) if cell else _NOTHING for cell in self.cells]))
+        heights = np.array([cell.ink.height if cell and cell.ink else 0 for cell in self.cells])
+        is_small = (heights < _SMALL * heights.max()).cumprod().astype(bool) & (heights > 0)
+        chances[np.ix_(is_small, np.isin(SYMBOLS, list("23456789")))] *= _SMALL_WEIGHT
+        _move(chances, is_small, [UNKNOWN], NUMBER[CROSS])
+        chances[is_small] /= chances[is_small].sum(axis=1, keepdims=True)
         is_digit = chances[:, DIGIT_SYMBOLS].sum(axis=1) > 1 / 2
         in_front = (is_digit.cumsum() == 0) & is_digit.any()
         _move(chances, in_front, _LIKE_A_CROSS, NUMBER[CROSS])

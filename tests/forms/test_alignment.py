@@ -37,10 +37,11 @@ def test_places_are_those_of_the_picture_as_it_was_sent(reader, cover):
     [
         (paperwork.order_form("Return form").picture, "other words are printed"),
         (paperwork.order_form(captions=("Amount", "Quantity")).picture, "other words are printed"),
+        (paperwork.order_form("Bill").picture, "other words are printed"),
         (COVER.picture, "form"),
         (Image.new("L", (300, 200), 255), "it is not this form"),
     ],
-    ids=["another title", "captions swapped", "the same address", "empty"],
+    ids=["another title", "captions swapped", "a shorter title", "the same address", "empty"],
 )
 def test_a_sister_form_is_unfamiliar(reader, order, other, cause):
     copy = reader.read(other, form=order)

@@ -53,6 +53,14 @@ def test_a_sum_mends_a_doubtful_digit():
     assert found["a"][0].probability > 0.95
 
 
+def test_an_unlikely_text_that_a_sum_has_chosen_is_still_doubted():
+    found = checked({"a": {"1": 0.8, "7": 0.2}, "b": {"5": 1}, "total": {"12": 1}}, **SUM)
+    assert (found["a"][0].text, found["a"][1]) == (
+        "7",
+        "it looks more like 1, which does not add up",
+    )
+
+
 def test_a_plain_number_is_never_changed_to_fit():
     found = checked({"a": {"1": 0.93, "7": 0.07}, "b": {"5": 1}, "total": {"12": 1}}, **SUM)
     assert [best.text for best, _ in found.values()] == ["1", "5", "12"]
@@ -79,7 +87,7 @@ def test_two_sums_that_share_a_field_give_the_posterior(chances):
             own[t] for own, t in zip(written.values(), (a, b, total, whole), strict=True)
         )
         holds = int(a) + int(b) == int(total), int(total) + 2 == int(whole)
-        joint[a, b, total, whole] = prior * math.prod(0.02 + each for each in holds)
+        joint[a, b, total, whole] = prior * math.prod(0.01 + each for each in holds)
     if not any(doubt for _, doubt in found.values()):
         for n, name in enumerate(alternatives):
             best = found[name][0]

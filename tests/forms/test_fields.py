@@ -90,16 +90,22 @@ def test_a_region_that_is_drawn_roughly_finds_its_boxes(reader, tmp_path):
     ("draw", "value", "status"),
     [
         (lambda d: d.line([(116, 918), (125, 930), (160, 885)], 90, 2), True, "ok"),
+        (
+            lambda d: d.line([(139, 929), (157, 947), (157, 929), (139, 947)], 0, 2),
+            False,
+            "uncertain",
+        ),
         (lambda d: d.circle((128, 918), 1.5, 0), False, "ok"),
         (lambda d: d.rectangle((110, 900, 146, 936), 30), True, "uncertain"),
         (lambda d: d.circle((128, 918), 32, None, 40, 2), False, "uncertain"),
     ],
-    ids=["a tick", "dust", "blacked out", "ringed"],
+    ids=["a tick", "on its corner", "dust", "blacked out", "ringed"],
 )
 def test_a_tick_box(reader, order, draw, value, status):
     draw(ImageDraw.Draw(page := ORDER.picture.copy()))
     tick = reader.read(page, form=order).fields["express"]
-    assert (tick.kind, tick.value, tick.status) == ("tick", value, status)
+    assert (tick.kind, tick.status) == ("tick", status)
+    assert tick.value is value
 
 
 def test_a_row_of_round_tick_boxes_is_a_grid(reader, tmp_path):
@@ -118,3 +124,18 @@ def test_text_is_read_by_the_ocr_engine(reader, tmp_path):
     page = with_text(COVER.picture.copy(), "Harbour Road 12", (230, 366), "ls", 34)
     name = reader.read(page, form=form).fields["name"]
     assert (name.kind, name.text) == ("text", "Harbour Road 12")
+
+
+def test_a_point_on_the_printed_line_is_never_lost_in_silence(reader, order):
+    page = with_text(ORDER.picture.copy(), "136", (850, 820), "ls", 50)
+    with_text(page, "60", (955, 820), "ls", 50)
+    hidden = reader.read(page, form=order).fields["amount"]
+    ImageDraw.Draw(page).circle((946, 817), 4, 40)
+    shown = reader.read(page, form=order).fields["amount"]
+    assert (hidden.text, hidden.status, shown.text) == ("13660", "uncertain", "136.60")
+
+
+def test_pale_writing_is_read_beside_dark(reader, order):
+    page = with_text(ORDER.picture.copy(), "28", (850, 780), "lm")
+    ImageDraw.Draw(page).text((905, 780), "73", 185, forms.font(44), "lm")
+    assert reader.read(page, form=order).fields["amount"].text == "2873"

@@ -7,7 +7,7 @@ import eigendigits
 from eigendigits.errors import BadValueError
 from tests.forms.conftest import ORDER, ROSTER, exam
 from tests.support.commands import cli
-from tests.support.paperwork import typed
+from tests.support.paperwork import tick, typed
 from tests.support.pictures import encode
 from tests.support.servers import InProcess
 
@@ -40,13 +40,14 @@ def test_a_named_form_a_sent_one_and_the_command_agree(client, folder, cover, tm
 
 
 def test_a_batch_names_each_copy_and_keeps_going_past_a_bad_file(client):
-    files = {"a.png": b"none", "b.png": encode(ORDER.picture, "PNG"), "c.png": SCAN}
+    tick(ticked := ORDER.picture.copy(), (128, 918), np.random.default_rng(0))
+    files = {"a.png": b"none", "b.png": encode(ticked, "PNG"), "c.png": SCAN}
     parts = [("files", each) for each in files.items()]
     results = client.post("/read?form=order&errors=inline", files=parts).json()["results"]
     assert [(one["filename"], one["status"]) for one in results] == list(
         zip(files, ["error", "ok", "unfamiliar"], strict=True)
     )
-    assert (results[1]["fields"]["express"]["value"], results[2]["fields"]) == (False, {})
+    assert (results[1]["fields"]["express"]["value"], results[2]["fields"]) == (True, {})
 
 
 def test_a_sent_form_reaches_no_file_of_the_servers(client, folder):

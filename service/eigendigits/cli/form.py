@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from eigendigits.cli.output import say
+from eigendigits.cli.output import complain, say
 from eigendigits.errors import BadValueError
 from eigendigits.outputs import check_output, local_path, write_output
 
@@ -58,5 +58,11 @@ def show(
 
     output = output or Path(f"{form.stem}.fields.png")
     check_output(output, "png", [*files_of(form), *filter(None, [picture])])
-    write_output(output, to_file(draw_form(open_form(form), picture)))
+    opened = open_form(form)
+    for name, zone in opened.zones.items():
+        if zone.cells.doubt:
+            complain(
+                "warning", f"field {name}: {zone.cells.doubt}, so its region is divided evenly"
+            )
+    write_output(output, to_file(draw_form(opened, picture)))
     say(f"Wrote {output}.")

@@ -104,7 +104,11 @@ def _beside_numbers(reads: Sequence[Transcript | None], phrases: Ints) -> Bools:
 
 
 def check_cell(
-    ink: CellInk, read: Transcript, doubt: str | None = None, is_word: bool = False
+    ink: CellInk,
+    read: Transcript,
+    doubt: str | None = None,
+    is_word: bool = False,
+    has_mask: bool = False,
 ) -> Checked:
     general = "the writing is very faint" if ink.is_faint else doubt or None
     fault, doubt = _fault(read), general or _doubt(read)
@@ -113,7 +117,7 @@ def check_cell(
     elif is_word and not fault:
         doubt = doubt or _AMONG_WORDS
         fault = None if read.best.probability > _PLAIN else _AMONG_WORDS
-    elif ink.widest_gap > _FAR_APART and not read.best.meaning.unit:
+    elif ink.widest_gap > _FAR_APART and not (read.best.meaning.unit or has_mask):
         doubt = doubt or "it may be two numbers"
     if fault or (ink.is_faint and not read.has_digits):  # "Day 1" is not the number 1
         read, fault = read._replace(hypotheses=[]), fault or general

@@ -8,11 +8,12 @@ from PIL import Image
 
 from eigendigits.arrays import Floats, Pixels
 from eigendigits.intake.morphology import blur
-from eigendigits.reading.forms.features import PLAIN, Match, features, match, views
+from eigendigits.reading.forms.features import PLAIN, Match, features, match
 from eigendigits.reading.forms.form import Form
 from eigendigits.reading.forms.patches import softened
-from eigendigits.reading.forms.template import PEN_REACH, Template, small_ink
+from eigendigits.reading.forms.template import PEN_REACH, Template
 from eigendigits.reading.forms.twins import evidence, spots
+from eigendigits.reading.forms.views import views
 from eigendigits.reading.forms.warp import Warp, ink_of
 from eigendigits.reading.forms.wording import changed_words, correlation
 from eigendigits.reading.layouts import NotFoundError, bounds
@@ -25,6 +26,7 @@ _FOUND = 0.5  # the correlation from which a patch is there
 # Shares of the patches in view. Glare, a sticker or the writing on a filled picture take some.
 _LEAST_FOUND, _WELL_FOUND = 0.55, 0.8
 _LEAST_SEEN = 0.3  # of all patches
+_BENT, _TORN = 0.15, 0.3  # strains: the most that paper has; and from which a part is out of place
 _BLURS = 0.1, 0.8, 1.3, 2  # pixels by which a page may be less sharp than the form's picture
 _CLEAR_LEAD = 0.25  # the evidence from which a page is told from its twin
 _MOST_CHANGED = 7  # letters, as in a serial number
@@ -40,8 +42,20 @@ class Alignment(NamedTuple):
     """The share of the form's print that it has."""
     changed: Floats
     """The form's words in whose place it has others."""
+    strain: float
+    """The most by which its shifts stretch the paper anywhere near print, as a share."""
     twin: int | None = None
     """Another page of the form that it may as well be."""
+
+    @property
+    def is_plain(self) -> bool:
+        return self.found >= _WELL_FOUND and not len(self.changed) and self.strain < _BENT
+
+    @property
+    def doubt(self) -> str | None:
+        if self.twin:
+            return f"its page may as well be page {self.twin} of the form"
+        return "its page could not be aligned well" if self.strain > _TORN else None
 
     @property
     def fits(self) -> bool:
@@ -50,8 +64,8 @@ class Alignment(NamedTuple):
 
 def align(picture: Image.Image, form: Form) -> Alignment:
     """Raise `NotFoundError` if the picture shows no page of the form."""
-    ink, stretch = small_ink(picture)
-    for seen in views(ink):
+    for view, window in views(picture, form.templates[0].window.size):
+        seen = features(ink_of(view.view(picture, window), PEN_REACH))
         pages = enumerate(form.templates, 1)
         matches = {page: found for page, each in pages if (found := match(each.features, seen))}
         most = max((one.inliers for one in matches.values()), default=0)
@@ -59,7 +73,7 @@ def align(picture: Image.Image, form: Form) -> Alignment:
             alignment
             for page, one in matches.items()
             if one.inliers >= _RIVAL * most
-            for alignment in _attempts(picture, form, page, one, stretch)
+            for alignment in _attempts(picture, form, page, one, view.homography)
         ]
         if fitting := [one for one in tried if one.fits]:
             return _likeliest(picture, form, fitting)
@@ -75,7 +89,7 @@ def align(picture: Image.Image, form: Form) -> Alignment:
 
 
 def _likeliest(picture: Image.Image, form: Form, fitting: list[Alignment]) -> Alignment:
-    best, *others = sorted(fitting, key=lambda one: -one.found)
+    best, *others = sorted(fitting, key=lambda one: one.strain - one.found)
     for other in {one.page: one for one in others[::-1] if one.page != best.page}.values():
         if (pair := (best.page, other.page)) not in form.differences:
             ours, twin = (form.templates[page - 1] for page in pair)
@@ -88,14 +102,16 @@ def _likeliest(picture: Image.Image, form: Form, fitting: list[Alignment]) -> Al
 
 
 def _attempts(
-    picture: Image.Image, form: Form, page: int, rough: Match, stretch: Floats
+    picture: Image.Image, form: Form, page: int, rough: Match, to_page: Floats
 ) -> Iterator[Alignment]:
     """Features from one corner give a poor homography. In the view that it gives, more match."""
-    template, to_page = form.templates[page - 1], np.diag([*stretch, 1])
-    for _ in range(_ATTEMPTS):
+    template = form.templates[page - 1]
+    _, fine = form.patches[page - 1]
+    for _attempt in range(_ATTEMPTS):
         to_page = to_page @ rough.homography
+        to_page = to_page @ fine.homography(_ink(picture, Warp(to_page), template), _NEAR)
         yield (alignment := _refined(picture, form, page, Warp(to_page)))
-        if alignment.found >= _WELL_FOUND and not len(alignment.changed):
+        if alignment.is_plain:
             return
         seen = features(_ink(picture, Warp(to_page), template))
         if not (again := match(template.features, seen)):
@@ -125,7 +141,7 @@ def _refined(picture: Image.Image, form: Form, page: int, warp: Warp) -> Alignme
         yield softened(_ink(picture, Warp(warp.homography), template))
 
     changed = changed_words(words[is_whole], blurred[sigma], either_view())
-    return Alignment(page, warp, sigma, found, changed)
+    return Alignment(page, warp, sigma, found, changed, warp.strain(fine.centres[is_seen]))
 
 
 def _ink(picture: Image.Image, warp: Warp, template: Template) -> Pixels:

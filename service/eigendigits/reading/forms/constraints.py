@@ -20,9 +20,10 @@ RANKED = 24
 _Cell: TypeAlias = tuple[str, int]
 _Chances: TypeAlias = dict[Decimal, float]
 
-_BROKEN = 0.02  # the weight of a text that breaks a check: people also write wrongly
+_BROKEN = 0.01  # the weight of a text that breaks a check: people also write wrongly
 _PLAIN = 0.9  # the probability from which a text is reported as written, whatever it breaks
-_BY_CHANCE = 0.03  # that a text which was not ranked suits a sum
+_RIVAL = 0.3  # of the likeliest text's probability: one with less that a sum has chosen is doubted
+_BY_CHANCE = 0.1  # that a text which was not ranked suits a sum, if none that was ranked does
 _ROUNDS = 3  # in which sums that share a field pass on what they know
 _MOST_SUMS, _NEGLIGIBLE = 100, 1e-5  # partial sums that are kept; and the chance of one that is not
 
@@ -50,12 +51,16 @@ def constrained(entries: Mapping[str, Sequence[Entry]], form: Form) -> dict[str,
         for cell, texts in written.items()
     }
     sums = _sums(cells, form)
-    ranked = _ranked(written, weights, sums)
+    alone, ranked = _ranked(written, weights, []), _ranked(written, weights, sums)
     if broken := [one for one in sums if one.excess(ranked)]:  # these must mend nothing
         ranked = _ranked(written, weights, [one for one in sums if one not in broken])
     doubts: defaultdict[_Cell, list[str | None]] = defaultdict(list)
     for cell, texts in ranked.items():
         doubts[cell].append(fault(texts[0].text, form.zones[cell[0]].options))
+        likeliest = alone[cell][0]
+        own = sum(one.probability for one in alone[cell] if one.text == texts[0].text)
+        if own < _RIVAL * likeliest.probability:
+            doubts[cell].append(f"it looks more like {likeliest.text}, which does not add up")
     for each in sums:
         if excess := each.excess(ranked):
             terms = " + ".join(form.zones[each.name].options.sum_of or ())
@@ -128,14 +133,18 @@ def _ranked(
     weights: Mapping[_Cell, Sequence[float]],
     sums: Sequence[_Sum],
 ) -> dict[_Cell, list[Hypothesis]]:
-    """Belief propagation: each sum tells each of its cells which texts the others would suit."""
+    """Belief propagation: each sum tells each of its cells which texts the others would suit.
+
+    The last of a cell's weights is for the texts that were not ranked.
+    """
     messages: defaultdict[_Cell, dict[str, list[float]]] = defaultdict(dict)
 
     def belief(cell: _Cell, without: str | None = None) -> list[Hypothesis]:
         factors = [each for name, each in messages[cell].items() if name != without]
-        products = list(map(math.prod, zip(weights[cell], *factors, strict=True)))
-        rest = fmean(weights[cell]) * (_BROKEN + _BY_CHANCE) ** len(factors)
-        return _reweighted(written[cell], products, rest)
+        products = list(
+            map(math.prod, zip([*weights[cell], fmean(weights[cell])], *factors, strict=True))
+        )
+        return _reweighted(written[cell], products[:-1], products[-1])
 
     for name, signs in [*sums] * min(len(sums), _ROUNDS):
         cells = [cell for cell in signs if cell in written]
@@ -144,12 +153,15 @@ def _ranked(
         before = list(accumulate(terms, _added, initial=nothing))
         after = list(accumulate(reversed(terms), _added, initial=nothing))[::-1]
         for n, cell in enumerate(cells):
-            messages[cell][name] = [
-                _BROKEN + _chance_of(-signs[cell] * value, before[n], after[n + 1])
-                if (value := _value(one.text)) is not None
-                else _BROKEN
-                for one in written[cell]
-            ]
+            values = [_value(one.text) for one in written[cell]]
+            suits = {
+                value: _chance_of(-signs[cell] * value, before[n], after[n + 1])
+                for value in values
+                if value is not None
+            }
+            unranked = _BY_CHANCE * max(1 - sum(suits.values()), 0)
+            chances = [0 if value is None else suits[value] for value in values]
+            messages[cell][name] = [_BROKEN + chance for chance in (*chances, unranked)]
     ranked = {}
     for cell, (likeliest, *_) in written.items():
         kept = likeliest.text if likeliest.probability >= _PLAIN else None

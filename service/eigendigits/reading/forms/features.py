@@ -1,22 +1,20 @@
 """Finds a form in a picture roughly: by ORB features, and the homography that most agree on."""
 
-import math
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from eigendigits.arrays import Floats, Pixels
+from eigendigits.arrays import Floats, Ints, Pixels
 
 PLAIN = 100
 """The inliers from which more features, or a side view, would add nothing."""
 
-_COUNT, _STRONGEST = 2500, 1000
+_DETECTED, _COUNT, _STRONGEST = 4000, 3000, 1000
+_PART = 80  # pixels
 _RATIO = 0.8  # Lowe's: of the distances to the nearest and the second nearest feature
 _TOLERANCE = 6  # pixels, since paper bends
 _FEWEST = 10  # inliers; four fit any homography
-_TILT, _DIRECTIONS = 1.7, (90, 0, 45, 135)  # as from 54° aside; and the axes of that, in degrees
 _FRAME = 32  # pixels: ORB leaves out what is nearer to the edge
 
 
@@ -36,25 +34,25 @@ class Match(NamedTuple):
     inliers: int
 
 
-def features(ink: Pixels, to_view: Floats | None = None) -> Features:
-    """Describe a picture's ink, or an affine view of it. The points are in the picture."""
-    to_view = np.eye(2, 3) if to_view is None else to_view.copy()
-    outline = np.multiply(ink.shape[::-1], [(0, 0), (1, 0), (1, 1), (0, 1)]) @ to_view[:, :2].T
-    to_view[:, 2] = _FRAME - outline.min(axis=0)
-    view = cv2.warpAffine(ink, to_view, (np.ptp(outline, axis=0) + 2 * _FRAME).astype(int).tolist())
-    found, descriptors = cv2.ORB.create(_COUNT).detectAndCompute(view, None)
-    order = np.argsort([-point.response for point in found], kind="stable")
-    points = np.reshape([point.pt for point in found], (-1, 2))[order]
-    described = np.reshape(descriptors if found else (), (-1, 32)).astype(np.uint8)[order]
-    return Features((points - to_view[:, 2]) @ np.linalg.inv(to_view[:, :2]).T, described)
+def features(ink: Pixels) -> Features:
+    view = np.pad(ink, _FRAME)
+    found, descriptors = cv2.ORB.create(_DETECTED).detectAndCompute(view, None)
+    points = np.reshape([point.pt for point in found], (-1, 2))
+    order = _spread(points, np.array([point.response for point in found]))[:_COUNT]
+    points, described = points[order], np.array(descriptors if found else (), np.uint8)[order]
+    return Features(points - _FRAME, described)
 
 
-def views(ink: Pixels) -> Iterator[Features]:
-    """Yield the features as they are, and then as if seen from each side (Morel and Yu's ASIFT)."""
-    yield features(ink)
-    for angle in map(math.radians, _DIRECTIONS):
-        way = np.array([math.cos(angle), math.sin(angle)])
-        yield features(ink, np.c_[np.eye(2) + (_TILT - 1) * np.outer(way, way), (0, 0)])
+def _spread(points: Floats, strengths: Floats) -> Ints:
+    """Put first the strongest in each part of the page, or bold text would have all the places.
+
+    The rest follow by strength alone, or a patterned desk would have most.
+    """
+    x, y = (points // _PART).astype(int).T
+    order = np.lexsort([-strengths, parts := x + y * 2**16])
+    ranks = np.arange(len(order)) - np.searchsorted(parts[order], parts[order])
+    first, rest = np.split(order[np.lexsort([-strengths[order], ranks])], [_STRONGEST])
+    return np.append(first, rest[np.argsort(-strengths[rest], kind="stable")])
 
 
 def match(form: Features, page: Features) -> Match | None:

@@ -1,6 +1,5 @@
 """Finds a field's boxes or cells in the form's picture, since a region is drawn only roughly."""
 
-from contextlib import suppress
 from dataclasses import replace
 
 import cv2
@@ -51,12 +50,15 @@ def _even(box: Floats, shape: tuple[int, int]) -> Cells:
 
 def _printed(template: Template, box: Floats, shape: tuple[int, int] | None, side: float) -> Cells:
     window = Window.around(box, min(_MARGIN * side, 2 * PEN_REACH), _ZOOM)
-    picture, found = Image.fromarray(template.view(window)), []
-    if shape and shape[0] == 1:
-        with suppress(NotFoundError):
-            found += find_rows(picture, shape[1])
-    with suppress(NotFoundError):
+    picture, found, mismatch = Image.fromarray(template.view(window)), [], None
+    try:
+        found += find_rows(picture, shape[1]) if shape and shape[0] == 1 else []
+    except NotFoundError as error:
+        mismatch = str(error)
+    try:
         found += filter(None, [] if found else [find_table(picture, shape)])
+    except NotFoundError as error:
+        mismatch = mismatch or str(error)
     for cells in (each if each.is_upright else each.turned(2) for each in found):
         corners = window.in_form(cells.corners)
         if cells.side_share < 1:  # a comb is as tall as its region
@@ -66,7 +68,7 @@ def _printed(template: Template, box: Floats, shape: tuple[int, int] | None, sid
             return Cells(corners, side_share=cells.side_share)
     if not shape:
         raise BadValueError("the picture has no ruled table in the region; give grid as RxC")
-    return _even(box, shape)
+    return replace(_even(box, shape), doubt=mismatch)
 
 
 def _tick_box(template: Template, box: Floats) -> Floats:

@@ -72,10 +72,8 @@ def read_entries(
         for name, zone in form.on_page(alignment.page).items()
     }
     doubts = _out_of_place(excerpts, alignment.warp, grey)
-    if twin := alignment.twin:
-        doubts = (
-            dict.fromkeys(excerpts, f"its page may as well be page {twin} of the form") | doubts
-        )
+    if alignment.doubt:
+        doubts = dict.fromkeys(excerpts, alignment.doubt) | doubts
     entries = _Filling(form, alignment, recognizer, max(RANKED, top)).read(excerpts)
     return alignment, {
         name: [one._replace(doubt=doubts.get(name, one.doubt)) for one in own]

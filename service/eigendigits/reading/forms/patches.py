@@ -16,7 +16,9 @@ _PRINT, _LEAST_PRINT = 0.35, 25  # of the usual depth of print; and so many pixe
 _PRINT_RANK = 98  # the percentile of the patches' darkest pixels that is the usual depth
 _NOISE = 0.02  # what even a perfect match lacks of a correlation of 1
 _DISTANCE_COST = 0.4  # to the log of that lack, at the end of the search: print repeats itself
-_LEAST_SCORE = 0.35
+_LEAST_SCORE, _PLAIN_SCORE = 0.35, 0.75
+_TWO_WAYS = 0.12  # the determinant of a certainty, from which a patch is placed both ways
+_FEWEST = 12
 
 
 class Patches(NamedTuple):
@@ -43,6 +45,20 @@ class Patches(NamedTuple):
     @property
     def centres(self) -> Floats:
         return (self.corners + _SIDE / 2) * self.factor
+
+    def homography(self, ink: Pixels, reach: int) -> Floats:
+        """Return that from the form to a view of a page, by the patches that are plainly found.
+
+        They are placed more exactly than features, which tells far from where those are.
+        """
+        if len(self.corners) >= _FEWEST:
+            found, scores = self._search(ink, reach)
+            is_plain = (scores > _PLAIN_SCORE) & (np.linalg.det(self.certainty) > _TWO_WAYS)
+            if is_plain.sum() >= _FEWEST:
+                points = self.centres[is_plain], (self.centres + found * self.factor)[is_plain]
+                if (fitted := cv2.findHomography(*points, cv2.LMEDS)[0]) is not None:
+                    return np.asarray(fitted)
+        return np.eye(3)
 
     def _search(self, ink: Pixels, reach: int) -> tuple[Floats, Floats]:
         """Return by how much each lies elsewhere in a view of a page, and its correlation there."""

@@ -49,7 +49,7 @@ def propose(template: Template) -> list[Proposal]:
     enclosed, found = list(_rectangles(ink)), []
     cells = []
     for row in _chains(enclosed, _is_next):
-        are_free = [_is_free(cell, ink, view, template.words) for cell in row]
+        are_free = [_is_free(cell, ink, view, template.words, len(row) > 1) for cell in row]
         # In a row of boxes, a small digit is more likely than a caption.
         is_whole = _is_square(row[0]) and any(are_free) and len(row) > 2
         cells += [cell for cell, is_free in zip(row, are_free, strict=True) if is_free or is_whole]
@@ -99,7 +99,7 @@ def _rectangles(ink: Pixels) -> Iterator[Floats]:
             yield cell
 
 
-def _is_free(cell: Floats, ink: Pixels, view: Pixels, words: Floats) -> bool:
+def _is_free(cell: Floats, ink: Pixels, view: Pixels, words: Floats, in_row: bool) -> bool:
     """Say whether a cell is for writing. Marks too small for a filled copy's are print."""
     left, top, right, bottom = (_ZOOM * cell).astype(int) + np.array([1, 1, -1, -1]) * _SLACK
     inside = np.s_[top:bottom, left:right]
@@ -109,7 +109,7 @@ def _is_free(cell: Floats, ink: Pixels, view: Pixels, words: Floats) -> bool:
     marks = (table[[2, 0, 3, 1]].T + np.array([left, top, left, top])) / _ZOOM
     heights = marks[:, 3] - marks[:, 1]
     is_type = (heights > SMALLEST_HAND / 3) & (heights.max(initial=0) < SMALLEST_HAND)
-    middle = cell + _CLEAR * np.tile(_size(cell), 2) * (1, 1, -1, -1)
+    middle = cell + _CLEAR * np.tile(_size(cell), 2) * (not in_row, 1, -(not in_row), -1)
     return not _overlaps(middle, np.vstack([words[:, :4], marks[is_type]]))
 
 

@@ -43,14 +43,31 @@ def recognise(writing: Writing, recognizer: Recognizer, count: int) -> list[Entr
     if field.boxes:
         row = _row(attempt, writing)._replace(doubt=writing.doubts.get(0))
         return [row._replace(attempt=attempt) if row.in_boxes else row]
-    found = enumerate(_checked(attempt))
-    return [Entry(one, writing.doubts.get(n), attempt=attempt) for n, one in found]
+    return _cells(attempt, writing)
+
+
+def _cells(table: Attempt, writing: Writing) -> list[Entry]:
+    """A decimal point may be erased with the rule that it sits on. If a trace is left, it counts."""
+    checked, doubts = _checked(table), dict(writing.doubts)
+    for n, one in enumerate(
+        [] if table.format.is_narrow or table.format.ignores_marks else checked
+    ):
+        is_whole = one and one.transcript.best.text.lstrip("-").isdigit()
+        if is_whole and (point := writing.hidden_point(n)) is not None:
+            doubts.setdefault(n, "the printed line may hide a decimal point")
+            if writing.has_trace(point):
+                layout = Cells(writing.zone.cells.outline[None, None], is_table=True)
+                dotted = replace(table, layout=layout, cells=with_lines([writing.cut([n], point)]))
+                (checked[n],) = _checked(dotted)
+    return [Entry(one, doubts.get(n), attempt=table) for n, one in enumerate(checked)]
 
 
 def _checked(table: Attempt) -> list[Checked | None]:
     """Unlike a table's, a field's cell is known to be for a number, so even a poor one is given."""
     return [
-        check_cell(cell.ink, read)._replace(transcript=read) if cell and cell.ink and read else None
+        check_cell(cell.ink, read, has_mask=bool(table.format.mask))._replace(transcript=read)
+        if cell and cell.ink and read
+        else None
         for cell, read in zip(table.cells, table.transcripts, strict=True)
     ]
 

@@ -26,7 +26,7 @@ _SKEWS = sorted(np.arange(-80, 81) / 10, key=abs)
 class Template:
     def __init__(self, picture: Image.Image) -> None:
         self.picture = picture.reduce(max(max(picture.size) // (ZOOM * SIDE), 1))
-        ink, stretch = small_ink(self.picture)
+        ink, stretch = _small_ink(self.picture)
         self.window = Window(np.zeros(2), (ink.shape[1], len(ink)))
         turn = cv2.getRotationMatrix2D((ink.shape[1] / 2, len(ink) / 2), -_skew(ink), 1)
         self.warp = Warp(np.vstack([turn, (0, 0, 1)])).scaled(stretch)
@@ -65,7 +65,7 @@ class Template:
         return printed_words(ink_of(self.view(self.zoomed(ZOOM)), ZOOM * PEN_REACH))
 
 
-def small_ink(picture: Image.Image) -> tuple[Pixels, Floats]:
+def _small_ink(picture: Image.Image) -> tuple[Pixels, Floats]:
     """Return a picture's ink at the form's scale, and what takes its points back."""
     size = np.rint(np.multiply(picture.size, SIDE / max(picture.size))).astype(int).tolist()
     small = picture.resize(size, Image.Resampling.BICUBIC, reducing_gap=2)

@@ -61,6 +61,13 @@ class Warp(NamedTuple):
         """Return the warp onto a copy of the page that is so much wider and taller."""
         return self._replace(homography=np.diag([*stretch, 1]) @ self.homography)
 
+    def strain(self, points: Floats) -> float:
+        """Return the steepest change of the shifts at some points."""
+        steps = np.array([(0, 0), (NODE_SPACING, 0), (0, NODE_SPACING)])
+        bent = Warp(np.eye(3), self.shifts)((points + steps[:, None]).reshape(-1, 2))
+        here, *next_to = bent.reshape(len(steps), -1, 2) - steps[:, None]
+        return float(abs(np.subtract(next_to, here)).max(initial=0)) / NODE_SPACING
+
     def shows(self, page: Image.Image, points: Floats) -> Bools:
         """Say which of the form's points are within a page's picture."""
         places = self(points)

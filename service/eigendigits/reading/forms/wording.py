@@ -46,13 +46,23 @@ def printed_words(ink: Pixels) -> Floats:
 
 
 def changed_words(words: Floats, printed: Floats, views: Iterable[Floats]) -> Floats:
-    """Return those in whose place a page has others, in each of some views of it."""
+    """Return those in whose place a page has others, in each of some views of it.
+
+    A word that is missing counts only beside one that has changed, as in a shorter title.
+    """
     gain = None
     for seen in views:
         padded = np.pad(seen, _MOST_WOBBLE)
         pairs = [_likeliest(word, printed, padded) for word in np.rint(words).astype(int).tolist()]
-        gain = gain or np.median([there.sum() / (word.sum() + 1) for word, there in pairs] or 1)
-        if not len(words := words[[_differs(gain * word, there) for word, there in pairs]]):
+        shares = np.array([there.sum() / (word.sum() + 1) for word, there in pairs])
+        gain = gain or float(np.median(shares if pairs else 1))
+        is_missing = shares < _INKED * gain
+        differs = ~is_missing & np.array(
+            [_differs(gain * word, there) for word, there in pairs], bool
+        )
+        middles = words[:, [1, 3]].mean(axis=1)[:, None]
+        on_line = (middles > words[differs, 1]) & (middles < words[differs, 3])
+        if not len(words := words[differs | (is_missing & np.any(on_line, axis=1))]):
             break
     return words
 
@@ -78,7 +88,7 @@ def correlation(first: Floats, second: Floats) -> float:
 def _differs(word: Floats, there: Floats) -> bool:
     """A word that is partly hidden, or stamped over, has not changed."""
     common, least = np.minimum(word, there).sum(), min(word.sum(), there.sum())
-    if common >= _COVERED * least or there.sum() < _INKED * word.sum():
+    if common >= _COVERED * least:
         return False
     return correlation(_evened(word), _evened(there)) < _SAME
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 
 from eigendigits.arrays import Bools, Floats, Ints, Pixels, to_pixels
@@ -15,12 +16,14 @@ from eigendigits.reading.forms.zone import Zone
 from eigendigits.reading.layouts import bounds
 
 _PEN = 180  # the grey level to which strokes are brought
+_TRACE = 0.3  # of the depth of the writing
 _FAINT = 1.4  # as a multiple of the noise floor
 _OWNED, _SHARED = 0.2, 0.3  # of a piece: its least part in its cell, and the most in another
 _BESIDE, _MARGIN = 0.4, 0.3  # of a cell's shorter side
 # In the height of the writing:
 _TALL, _SPECK = 0.5, 0.1
 _JOINED, _NEAR = 0.8, 1.2  # gaps to a piece outside all cells: it is read too; it raises a doubt
+_ON_RULE, _POINT_GAP, _DECIMALS = 0.12, 0.15, 2.5  # over a rule; what a point adds; two digits
 _CLOSE = 0.4  # the gap to the next cell's writing that raises one
 
 
@@ -40,8 +43,11 @@ class Writing:
         cells = np.where(own := zone.numbered(zone.cells.corners), own, -zone.numbered(others))
         return cls(zone, warp, find_pieces(ink, printed, cells, zone.side, zone.window.zoom), cells)
 
-    def cut(self, cells: Sequence[int]) -> CellInk | None:
-        """Return the ink of some cells, from 0, as one. Its frame grows to hold all that strays."""
+    def cut(self, cells: Sequence[int], point: Floats | None = None) -> CellInk | None:
+        """Return the ink of some cells, from 0, as one. Its frame grows to hold all that strays.
+
+        A `point` is drawn in.
+        """
         is_own, pieces, window = np.isin(self._owners - 1, cells), self.pieces, self.zone.window
         if not pieces.is_large[is_own].any():
             return None
@@ -49,9 +55,14 @@ class Writing:
         outlines = window.from_form(self.zone.cells.corners.reshape(-1, 4, 2)[list(cells)])
         frame = np.rint(bounds(np.vstack([*outlines, *boxes.reshape(-1, 2, 2)]))).clip(0)
         left, top, right, bottom = frame.astype(int).tolist()
-        mask = grow(np.append(False, is_own)[pieces.numbers[top:bottom, left:right]], 2, 2)
         depth = float(pieces.depths[is_own].max())
+        mask = grow(np.append(False, is_own)[pieces.numbers[top:bottom, left:right]], 2, 2)
         levels = to_pixels(pieces.strokes[top:bottom, left:right] * mask * (_PEN / depth))
+        if point is not None:
+            x, y, other_x, other_y = (point - np.tile(frame[:2], 2)).astype(int).tolist()
+            cv2.circle(
+                levels, ((x + other_x) // 2, (y + other_y) // 2), (other_x - x) // 2, _PEN, -1
+            )
         corners = self.warp(window.in_form(box_corners(frame)))
         placed = boxes + np.tile(margin - frame[:2], 2) + (0.5, 0.5, -0.5, -0.5)
         is_faint = depth < _FAINT * pieces.floor
@@ -82,6 +93,31 @@ class Writing:
             text = self._as_texts(np.array(cell))
             for owner in owners[is_tall & (shares > _SHARED) & (owners != text)]:
                 yield np.array([text, owner]), "the writing runs into the next cell"
+
+    def hidden_point(self, cell: int) -> Floats | None:
+        """Return the box for a point, if a number sits on a rule and has a gap before its end."""
+        boxes = self.pieces.boxes[(self._owners == cell + 1) & self._is_tall]
+        if len(boxes := boxes[boxes[:, 0].argsort()]) < 2:
+            return None
+        starts, height = np.maximum.accumulate(boxes[:-1, 2]), self._height
+        gaps, foot = (boxes[1:, 0] - starts) / height, float(np.median(boxes[:, 3]))
+        widest = int(gaps.argmax())
+        usual = max(np.median(np.delete(gaps, widest)), 0) if len(gaps) > 1 else _POINT_GAP
+        is_near_end = boxes[-1, 2] - boxes[widest + 1, 0] < _DECIMALS * height
+        tops = [rule.top for rule in self.zone.rules if rule.is_level]
+        on_rule = any(-_ON_RULE < (foot - top) / height < _TALL for top in tops)
+        if not (on_rule and is_near_end and gaps[widest] > usual + _POINT_GAP):
+            return None
+        middle, reach = (starts[widest] + boxes[widest + 1, 0]) / 2, _SPECK * height
+        return np.array([middle - reach, foot - 2 * reach, middle + reach, foot])
+
+    def has_trace(self, box: Floats) -> bool:
+        """Say whether erasing a rule has left some ink about there."""
+        left, top, right, bottom = (
+            (box + _SPECK * self._height * np.array([-0.5, -1, 0.5, 2])).clip(0).astype(int)
+        )
+        darkest = self.pieces.strokes[top:bottom, left:right].max(initial=0)
+        return bool(darkest > max(_TRACE * self.pieces.depths.max(), self.pieces.floor))
 
     def _as_texts(self, cells: Ints) -> Ints:
         return cells.clip(None, 1) if self.zone.options.field.boxes else cells

@@ -26,7 +26,7 @@ from eigendigits.reading.recognise.masks import (
     MAX_CHARACTERS,
     State,
     as_mask,
-    exists,
+    date_fault,
     filled,
     text_states,
     written_states,
@@ -108,8 +108,8 @@ class Format:
         if not self.mask:
             return Meaning("".join(symbols), range(len(symbols)))
         text, sources = filled(str(self.name), symbols)
-        is_real = exists(str(self.name), text)
-        return Meaning(text, sources, None, None if is_real else "there is no such date", is_real)
+        fault = date_fault(str(self.name), text)
+        return Meaning(text, sources, doubt=fault, is_usual=not fault)
 
     def meaning(self, symbols: Sequence[str], filler: str) -> Meaning:
         if self.ignores_marks:

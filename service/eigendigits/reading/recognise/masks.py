@@ -15,7 +15,7 @@ State: TypeAlias = dict[Sequence[str], int]
 
 _DATE_PARTS = re.compile("dd|mm|yyyy|yy")
 _SEPARATORS = "./-"  # any of which people write in a date, or for a space
-_LEAP_YEAR = 2000
+_LEAP_YEAR, _YEARS = 2000, range(1800, 2200)
 
 
 def as_mask(format: str) -> str:
@@ -69,15 +69,17 @@ def filled(format: str, symbols: Sequence[str]) -> tuple[str, list[int]]:
     return text, sources
 
 
-def exists(format: str, text: str) -> bool:
-    """Say whether a text is a date of the calendar, if the format is that of a date."""
+def date_fault(format: str, text: str) -> str | None:
+    """Return why a text is no likely date, if the format is that of a date."""
     parts = {p[0][0]: text[p.start() : p.end()] for p in _DATE_PARTS.finditer(format)}
     year = int(parts.get("y", 0)) + _LEAP_YEAR * (len(parts.get("y", "")) <= len("yy"))
+    if year not in _YEARS:
+        return f"its year is not between {_YEARS[0]} and {_YEARS[-1]}"
     try:
         date(year, int(parts.get("m", 1)), int(parts.get("d", 1)))
     except ValueError:
-        return False
-    return True
+        return "there is no such date"
+    return None
 
 
 def _may_be_short(format: str, place: int) -> bool:

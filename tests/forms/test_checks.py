@@ -54,7 +54,8 @@ def test_a_sum_mends_a_doubtful_digit():
 
 
 def test_an_unlikely_text_that_a_sum_has_chosen_is_still_doubted():
-    found = checked({"a": {"1": 0.8, "7": 0.2}, "b": {"5": 1}, "total": {"12": 1}}, **SUM)
+    found = checked({"a": {"1": 0.8, "7": 0.2}, "b": {"5": 0.9}, "total": {"12": 1}}, **SUM)
+    assert found["b"][0].probability == pytest.approx(0.9)
     assert (found["a"][0].text, found["a"][1]) == (
         "7",
         "it looks more like 1, which does not add up",

@@ -54,13 +54,15 @@ def constrained(entries: Mapping[str, Sequence[Entry]], form: Form) -> dict[str,
     alone, ranked = _ranked(written, weights, []), _ranked(written, weights, sums)
     if broken := [one for one in sums if one.excess(ranked)]:  # these must mend nothing
         ranked = _ranked(written, weights, [one for one in sums if one not in broken])
+    unlikely = {cell for cell, texts in ranked.items() if _is_unlikely(texts[0], alone[cell])}
+    for cell in {cell for each in sums if unlikely & each.signs.keys() for cell in each.signs}:
+        if cell in ranked and ranked[cell][0].text == alone[cell][0].text:
+            ranked[cell] = alone[cell]  # a sum that holds only so confirms nothing
     doubts: defaultdict[_Cell, list[str | None]] = defaultdict(list)
     for cell, texts in ranked.items():
         doubts[cell].append(fault(texts[0].text, form.zones[cell[0]].options))
-        likeliest = alone[cell][0]
-        own = sum(one.probability for one in alone[cell] if one.text == texts[0].text)
-        if own < _RIVAL * likeliest.probability:
-            doubts[cell].append(f"it looks more like {likeliest.text}, which does not add up")
+        if cell in unlikely:
+            doubts[cell].append(f"it looks more like {alone[cell][0].text}, which does not add up")
     for each in sums:
         if excess := each.excess(ranked):
             terms = " + ".join(form.zones[each.name].options.sum_of or ())
@@ -102,6 +104,11 @@ def fault(text: str, options: FormField) -> str | None:
     if options.max is not None and float(value) > options.max:
         return f"it is more than max, {options.max:.15g}"
     return None
+
+
+def _is_unlikely(chosen: Hypothesis, alone: Sequence[Hypothesis]) -> bool:
+    own = sum(one.probability for one in alone if one.text == chosen.text)
+    return own < _RIVAL * alone[0].probability
 
 
 def _texts(entry: Entry) -> list[Hypothesis]:

@@ -176,8 +176,10 @@ def _check_together(fields: Mapping[str, FormField]) -> None:
                     raise FormError(
                         f"sum_of has no field {term[:40]!r}; {_suggestion(term, fields)}"
                     )
-                if fields[term].kind != "number" or terms.count(term) > 1:
-                    raise FormError(f"sum_of takes each of its numbers once, and so not {term}")
+                if fields[term].kind != "number":
+                    raise FormError(f"sum_of names {term}, which is no number")
+                if terms.count(term) > 1:
+                    raise FormError(f"sum_of names {term} twice")
     try:
         TopologicalSorter({name: one.sum_of or () for name, one in fields.items()}).prepare()
     except CycleError as error:

@@ -8,13 +8,13 @@ import httpx
 import numba
 import numpy as np
 import pytest
-from eigendigits.api.http.bodies.forms import read_form
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from eigendigits.api.http.bodies import json_arrays
 from eigendigits.api.http.bodies.json_arrays import read_array, split_list
+from eigendigits.api.http.bodies.multipart import read_multipart
 from eigendigits.api.http.bodies.npy import read_npy
 from eigendigits.errors import BadValueError
 from tests.support.servers import InProcess, base64_png, npy_file, picture_file
@@ -120,7 +120,7 @@ def test_a_form_is_read_as_httpx_wrote_it(files):
     kind = b"multipart/form-data; boundary=edge"
     parts = [("files", file) for file in files]
     body = httpx.Request("POST", "/", files=parts, headers={b"content-type": kind}).read()
-    contents, names, *_ = read_form(body, kind, 4)
+    contents, names, *_ = read_multipart(body, kind, 4)
     assert list(zip(names, contents, strict=True)) == files
 
 

@@ -100,6 +100,14 @@ class Cell(NamedTuple):
         line = self.line._replace(x=width - x[::-1], y=height - y[::-1])
         return Cell(self.picture.transpose(Image.Transpose.ROTATE_180), line, is_upside_down=True)
 
+    def slanted(self, slant: float) -> "Cell":
+        """Return it leaning to the right by this share of the height, about its line."""
+        shear = 1, slant, -slant * float(self.line.y.mean()), 0, 1, 0
+        options = Image.Transform.AFFINE, shear, Image.Resampling.BILINEAR
+        return self._replace(
+            picture=self.picture.transform(self.picture.size, *options, fillcolor=255)
+        )
+
     def in_picture(self, boxes: Floats) -> Floats:
         """Return boxes in this cell as boxes in the picture that it was cut from."""
         if not self.ink:

@@ -16,6 +16,7 @@ from eigendigits.reading.recognise.attempt import Attempt
 from eigendigits.reading.recognise.decoding import Hypothesis, Transcript
 from eigendigits.reading.recognise.recognizer import Frames, Recognizer
 
+_SLANTS = 0.18, -0.18
 _LEAST_HEIGHT = 0.7  # at which a box is read, of that of the tallest in its row
 _FILLER = 0.7  # the prior that a dash in the only spare box is no minus
 _RIVAL = 0.3  # the probability from which another way to read the boxes raises a doubt
@@ -39,7 +40,7 @@ def recognise(writing: Writing, recognizer: Recognizer, count: int) -> list[Entr
     if zone.options.kind == "text":
         return [Entry(cell and _text(cell), writing.doubts.get(n)) for n, cell in enumerate(cells)]
     format = replace(field.allowed, needs_marks=False)
-    attempt = Attempt(layout, cells, recognizer, format, count)
+    attempt = Attempt(layout, cells, recognizer, format, count, slants=_SLANTS)
     if field.boxes:
         row = _row(attempt, writing)._replace(doubt=writing.doubts.get(0))
         return [row._replace(attempt=attempt) if row.in_boxes else row]
@@ -47,11 +48,10 @@ def recognise(writing: Writing, recognizer: Recognizer, count: int) -> list[Entr
 
 
 def _cells(table: Attempt, writing: Writing) -> list[Entry]:
-    """A decimal point may be erased with the rule that it sits on. If a trace is left, it counts."""
+    """A decimal point may be erased with the rule that it sits on. Any trace of it counts."""
     checked, doubts = _checked(table), dict(writing.doubts)
-    for n, one in enumerate(
-        [] if table.format.is_narrow or table.format.ignores_marks else checked
-    ):
+    takes_points = not (table.format.is_narrow or table.format.ignores_marks)
+    for n, one in enumerate(checked if takes_points else []):
         is_whole = one and one.transcript.best.text.lstrip("-").isdigit()
         if is_whole and (point := writing.hidden_point(n)) is not None:
             doubts.setdefault(n, "the printed line may hide a decimal point")

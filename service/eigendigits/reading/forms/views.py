@@ -22,7 +22,8 @@ def views(picture: Image.Image, size: tuple[int, int]) -> Iterator[tuple[Warp, W
     if (sheet := _sheet(picture)) is not None:
         window = Window(np.zeros(2), size)
         for corners in sheet, np.roll(sheet, 1, axis=0):
-            yield Warp(cv2.getPerspectiveTransform(window.corners.astype("f4"), corners)), window
+            homography = cv2.getPerspectiveTransform(window.corners.astype("f4"), corners)
+            yield Warp(np.asarray(homography)), window
     for angle in map(math.radians, _DIRECTIONS):
         way = np.array([math.cos(angle), math.sin(angle)])
         yield _affine(picture, np.eye(2) + (_TILT - 1) * np.outer(way, way))

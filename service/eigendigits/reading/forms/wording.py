@@ -22,7 +22,7 @@ _FEWEST_LETTERS, _MOST_COMPARED = 4, 60
 _WOBBLE, _MOST_WOBBLE = 3, 60  # of the form's pixels, by which a word may still be out of place
 _LETTER, _PAPER = np.ones((7, 7), np.uint8), 15  # the window and grey level for even darkness
 _SAME = 0.55  # the correlation from which a word is the same
-_COVERED, _INKED = 0.85, 0.5  # of the lesser ink, within the other; of a word's, if not erased
+_COVERED, _INKED = 0.85, 0.35  # of the lesser ink, within the other; of a word's, if not erased
 
 
 def printed_words(ink: Pixels) -> Floats:
@@ -52,7 +52,7 @@ def changed_words(words: Floats, printed: Floats, views: Iterable[Floats]) -> Fl
     """
     gain = None
     for seen in views:
-        padded = np.pad(seen, _MOST_WOBBLE)
+        padded = np.pad((seen - np.median(seen[::8, ::8])).clip(0), _MOST_WOBBLE)
         pairs = [_likeliest(word, printed, padded) for word in np.rint(words).astype(int).tolist()]
         shares = np.array([there.sum() / (word.sum() + 1) for word, there in pairs])
         gain = gain or float(np.median(shares if pairs else 1))

@@ -56,6 +56,8 @@ class Attempt:
     """How many texts to rank."""
     may_be_turned: bool = False
     """Whether another way up is nearly as likely."""
+    slants: Sequence[float] = ()
+    """At which a cell that stays doubtful is also read."""
     points: Sequence[int] = ()
     """The boxes that have a point or comma printed before them."""
 
@@ -151,6 +153,9 @@ class Attempt:
                 line = read.frames.fitted(line)  # the detector's line is only an estimate
             views.append(self._view(cell, line._replace(height=zoom * line.height)))
             read = averaged(views, self.format)
+        if self.slants and read.may_have_digits and read.best.probability < _ENOUGH_VIEWS[-1]:
+            views += [self._view(cell.slanted(slant), line) for slant in self.slants]
+            read = averaged(views, self.format)
         return read
 
     def _box(self, cell: Cell) -> Floats:
@@ -161,7 +166,9 @@ class Attempt:
             line = cell.line._replace(height=zoom * cell.line.height)
             views.append(self.recognizer.score(cell.picture, line).one_symbol())
             chances = np.mean(views, axis=0)
-        return chances
+        for slant in self.slants if chances.max() < _ENOUGH_VIEWS[-1] else ():
+            views.append(self.recognizer.score(cell.slanted(slant).picture, cell.line).one_symbol())
+        return np.asarray(np.mean(views, axis=0))
 
     @property
     def _further_views(self) -> Iterable[tuple[float, float]]:

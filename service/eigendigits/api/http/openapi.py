@@ -15,6 +15,7 @@ from eigendigits.encoding import data_url
 from eigendigits.options import declared
 from eigendigits.reading.results import Reading
 from eigendigits.serving.corrections import Correct
+from eigendigits.serving.forms import Propose
 from eigendigits.serving.reading import Read
 from eigendigits.serving.results import Embedding, ModelIdentity, Result, Status
 from eigendigits.serving.tasks import Reconstruct, Task
@@ -147,6 +148,8 @@ def _image_bodies(task: type[Task[Any]]) -> Schema:
     }
     if task is Correct:
         del examples["a batch"]
+    if task is Propose:
+        examples = {"a slip": {"value": {"image": data_url(_slip())}}}
     if task is Reconstruct:
         row = _list({"type": "number"})
         shapes.append(_object(weights={"anyOf": [row, _list(row)]}))
@@ -184,6 +187,14 @@ def _printed(text: str) -> Any:
     image = Image.new("L", (110, 40), 255)
     ImageDraw.Draw(image).text((55, 20), text, 0, ImageFont.load_default(size=28), "mm")
     return np.asarray(image)
+
+
+def _slip() -> Image.Image:
+    draw = ImageDraw.Draw(image := Image.new("1", (400, 200), 1))
+    draw.text((20, 20), "Meter reading", 0, ImageFont.load_default(size=20))
+    for left in range(20, 170, 30):
+        draw.rectangle((left, 70, left + 30, 104), outline=0)
+    return image
 
 
 def _query_parameters(options: type[Task[Any]]) -> list[Schema]:

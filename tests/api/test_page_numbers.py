@@ -155,6 +155,7 @@ def test_edits_outlast_another_tab_and_are_not_discarded_unasked(table, small):
     table.get_by_role("link", name="One digit").click()
     shows(table, "3")
     table.get_by_role("link", name="Photo or PDF").click()
+    expect(table.get_by_label("Row 1, column 1")).to_be_visible()
     asked = []
     table.on("dialog", lambda dialog: (asked.append(dialog.message), dialog.dismiss()))
     choose(table, "next.png", encode(written(small.x_test[:2])))

@@ -6,11 +6,11 @@ from io import BytesIO
 
 import numpy as np
 import pytest
+from eigendigits.review import Doubt, crop, write_review
 from PIL import Image
 from playwright.sync_api import expect
 
 from eigendigits.datasets.spreadsheet import table_text
-from eigendigits.review import Doubt, crop, write_review
 from tests.support.browsers import downloaded, fits_the_screen, phone, visiting
 
 MARKUP = '</script><img src="x"> $data'

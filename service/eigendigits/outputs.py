@@ -8,12 +8,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from eigendigits.errors import BadValueError, OutputError
 
+Content: TypeAlias = str | bytes | Iterable[str | bytes]
+"""A file's, whole or in pieces."""
+
 _SUFFIXES = {
-    "csv": (".csv", ".tsv"),
+    "table": (".csv", ".tsv", ".xlsx"),
     "html": (".html", ".htm"),
     "toml": (".toml",),
     "png": (".png",),
@@ -40,7 +43,7 @@ def local_path(location: str | os.PathLike[str]) -> Path:
 
 def check_output(
     path: Path,
-    kind: Literal["csv", "html", "toml", "png"],
+    kind: Literal["table", "html", "toml", "png"],
     inputs: Iterable[Path] = (),
     parents: bool = False,
 ) -> None:
@@ -49,7 +52,7 @@ def check_output(
     `inputs` are files or folders. With `parents`, the output's folder need not exist yet.
     """
     suffix = local_path(path).suffix.lower()
-    fits = suffix in _SUFFIXES[kind]
+    fits = suffix in (suffixes := _SUFFIXES[kind])
     with naming_failures(path):
         if kind == "html" and path.is_file() and not fits:
             raise BadValueError(f"{path} exists and is not an HTML file; name one such as out.html")
@@ -58,12 +61,15 @@ def check_output(
             if path.samefile(source) or (inside and not fits):
                 raise BadValueError(f"{path} would overwrite the input {source}; name another file")
         if path.is_dir():
-            raise BadValueError(f"{path} is a folder; name a file such as {path / f'out.{kind}'}")
+            raise BadValueError(
+                f"{path} is a folder; name a file such as {path / 'out'}{suffixes[0]}"
+            )
         if not fits and _FORMATS.fullmatch(suffix):
-            raise BadValueError(f"{path} would hold {kind.upper()}; end its name with .{kind}")
+            held, names = suffixes[0][1:].upper(), " or ".join(suffixes)
+            raise BadValueError(f"{path} would hold {held}; end its name with {names}")
         if path.exists() and not os.access(path, os.W_OK):
             raise OutputError(f"cannot write {path}: it is read-only")
-        if not _is_stream(path):
+        if not is_stream(path):
             folder = path.resolve().parent
             TemporaryFile(dir=_nearest_existing(folder) if parents else folder).close()
 
@@ -74,23 +80,20 @@ def check_folder(folder: Path) -> None:
         TemporaryFile(dir=_nearest_existing(folder.resolve())).close()
 
 
-def write_output(path: Path, content: str | bytes) -> None:
+def write_output(path: Path, content: Content) -> None:
     """Write a file whole, or leave what was there."""
     write_outputs({path: content})
 
 
-def write_outputs(contents: Mapping[Path, str | bytes]) -> None:
+def write_outputs(contents: Mapping[Path, Content]) -> None:
     """Write files that belong together. None is replaced until all of them are on the disk."""
     with ExitStack() as cleanup:
         staged = {}
         for path, content in contents.items():
-            # A file's name, quoted in the text, need not be valid Unicode.
-            data = (
-                content.encode(errors="backslashreplace") if isinstance(content, str) else content
-            )
             with naming_failures(path):
-                if _is_stream(path):
-                    path.write_bytes(data)
+                if is_stream(path):
+                    with path.open("wb") as stream:
+                        stream.writelines(_pieces(content))
                     continue
                 target = path.resolve()
                 for folder in reversed([f for f in target.parents if not f.exists()]):
@@ -98,7 +101,7 @@ def write_outputs(contents: Mapping[Path, str | bytes]) -> None:
                     cleanup.callback(_remove_if_empty, folder)
                 staged[path] = target.with_name(f".{secrets.token_hex(8)}.partial")
                 cleanup.callback(staged[path].unlink, missing_ok=True)
-                write_durably(staged[path], data)
+                write_durably(staged[path], content)
                 if target.exists():
                     shutil.copymode(target, staged[path])
         for path, partial in staged.items():
@@ -106,10 +109,10 @@ def write_outputs(contents: Mapping[Path, str | bytes]) -> None:
                 partial.replace(path.resolve())
 
 
-def write_durably(path: Path, content: bytes) -> None:
+def write_durably(path: Path, content: Content) -> None:
     """Write through to the disk, so that a rename that follows never exposes an empty file."""
     with path.open("wb") as file:
-        file.write(content)
+        file.writelines(_pieces(content))
         file.flush()
         os.fsync(file.fileno())
 
@@ -123,9 +126,15 @@ def naming_failures(path: Path) -> Iterator[None]:
         raise OutputError(f"cannot write {path}: {error.strerror}") from None
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
     """Pipes and devices, such as /dev/stdout, are written to and never replaced."""
     return path.is_fifo() or path.is_char_device()
+
+
+def _pieces(content: Content) -> Iterator[bytes]:
+    for piece in [content] if isinstance(content, str | bytes) else content:
+        # A file's name, quoted in the text, need not be valid Unicode.
+        yield piece.encode(errors="backslashreplace") if isinstance(piece, str) else piece
 
 
 def _nearest_existing(folder: Path) -> Path:

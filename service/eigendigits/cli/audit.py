@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def audit(
     data: flags.Data,
     output: Annotated[
-        Path | None, Option(metavar="FILE.csv", help="Write all that is found as a table.")
+        Path | None, Option(metavar="FILE.xlsx|.csv", help="Write all that is found as a table.")
     ] = None,
     report: Annotated[
         Path | None, Option(metavar="FILE.html", help="Write a page that shows the pictures.")

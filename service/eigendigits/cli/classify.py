@@ -19,7 +19,7 @@ def classify(
     model: flags.ModelName = None,
     labels: Annotated[str | None, Option(metavar="1,2,3", help="The only answers.")] = None,
     threshold: flags.Threshold = None,
-    output: Annotated[Path | None, Option(metavar="FILE.csv", help="Write a table.")] = None,
+    output: Annotated[Path | None, Option(metavar="FILE.xlsx|.csv", help="Write a table.")] = None,
     limit: flags.Limit = None,
     split: flags.SplitName = None,
     skip_unreadable: flags.SkipUnreadable = False,
@@ -34,7 +34,7 @@ def classify(
     from eigendigits.training.batch import classify_paths
 
     if output:
-        check_output(output, "csv", input_files(*paths))
+        check_output(output, "table", input_files(*paths))
     classifier = expect(Model, load_any(model, models))
     results: list[dict[str, Any]] = []
     with progress_bars():

@@ -31,7 +31,7 @@ def evaluate(
         ),
     ] = None,
     output: Annotated[
-        Path | None, Option(metavar="FILE.csv", help="Write every answer beside its label.")
+        Path | None, Option(metavar="FILE.xlsx|.csv", help="Write every answer beside its label.")
     ] = None,
     form: flags.Form = None,
     format: flags.Format = None,

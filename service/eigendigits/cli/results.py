@@ -19,7 +19,7 @@ def check_results(data: Path, output: Path | None, report: Path | None) -> None:
     from eigendigits.datasets import input_files
 
     if output:
-        check_output(output, "csv", input_files(data), parents=True)
+        check_output(output, "table", input_files(data), parents=True)
     if report:
         check_output(report, "html", input_files(data), parents=True)
     if output and report and output.resolve() == report.resolve():

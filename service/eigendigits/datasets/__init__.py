@@ -15,6 +15,7 @@ from eigendigits.datasets.listing import LISTINGS, as_listing, read_listing
 from eigendigits.datasets.npz import read_npz
 from eigendigits.datasets.parquet import lists_pictures, read_parquet
 from eigendigits.datasets.splits import Split, SplitChoice, find_split
+from eigendigits.datasets.spreadsheet import TABLE_SUFFIXES
 from eigendigits.datasets.tree import Tree, is_hidden, walk
 from eigendigits.datasets.zips import read_zip
 from eigendigits.errors import DatasetError, warn
@@ -32,8 +33,7 @@ __all__ = [
 
 _log = logging.getLogger(__name__)
 
-_TABLES = (".csv", ".tsv")
-_SUFFIXES = (".npz", ".parquet", ".zip", *_TABLES)
+_SUFFIXES = (".npz", ".parquet", ".zip", *TABLE_SUFFIXES)
 
 
 def read_dataset(
@@ -100,7 +100,7 @@ def _read_by_kind(
             return read_parquet(path, [path], choice, limit, as_text)
         if path.suffix.lower() == ".npz":
             return read_npz(path, choice, size).first(limit)
-        if path.suffix.lower() in _TABLES:
+        if path.suffix.lower() in TABLE_SUFFIXES:
             if listing := as_listing(path):
                 return read_listing(listing, choice, limit, as_text=as_text)
             return read_csv(path, size, limit)
@@ -109,7 +109,7 @@ def _read_by_kind(
         raise DatasetError(f"{error.filename or path} cannot be read: {error.strerror}") from None
     raise DatasetError(
         f"{path} is not a dataset; give a folder of IDX files, a folder with a subfolder of "
-        "pictures for each class, or a .zip, .csv, .parquet or .npz"
+        "pictures for each class, or a .zip, .csv, .xlsx, .parquet or .npz"
     )
 
 

@@ -18,8 +18,8 @@ from eigendigits.datasets.spreadsheet import OPENING_LINES, TextFile, read_colum
 from eigendigits.datasets.tree import Tree, file_order, has_picture_suffix, walk
 from eigendigits.errors import BadValueError, DatasetError, warn
 
-LISTINGS = ("labels.csv", "metadata.csv")
-"""What a folder's own listing is called. The second is Hugging Face's name."""
+LISTINGS = ("labels.csv", "labels.xlsx", "metadata.csv")
+"""What a folder's own listing is called. The last is Hugging Face's name."""
 
 FILE_COLUMNS = ("file", "filename", "file_name", "path", "filepath", "file_path", "image")
 _MOST_COLUMNS = 32  # a wider table holds the pixels themselves

@@ -1,17 +1,18 @@
-"""CSV files as spreadsheets save them, and as they can safely open them."""
+"""Tables as spreadsheets save them, and as they can safely open them: CSV and XLSX."""
 
 import csv
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from io import BytesIO, StringIO, TextIOWrapper
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
+from eigendigits.datasets.workbook import DateText, workbook_bytes, workbook_rows
 from eigendigits.errors import DatasetError
-from eigendigits.outputs import write_output
+from eigendigits.outputs import is_stream, write_output
 
 
 class Upload(NamedTuple):
@@ -32,28 +33,27 @@ class Upload(NamedTuple):
 
 TextFile: TypeAlias = Path | zipfile.Path
 
+TABLE_SUFFIXES = ".csv", ".tsv", ".xlsx"
+
 OPENING_LINES = 50
 """How far into a file its delimiter and the end of its title are looked for."""
 
+_BYTE_ORDER_MARK = "\ufeff"  # without it, Excel does not take a CSV file for UTF-8
 # Of equally likely delimiters the first wins: a comma may also be a decimal point.
 _DELIMITERS = "\t;|,"
 _QUOTED = re.compile(r'(?<![^\r\n\t;|,]) *"(?:[^"]|"")*+(?:"|\Z)')  # a cell, of any number of lines
 _NUMBER_WITH_COMMAS = re.compile(r"[^\w,]*(\d{1,3}(,\d{3})+|\d[\d. ]*,\d)[^,]*")
-_FORMULA = re.compile(r"(?!-[0-9]*[.,]?[0-9]+\Z)(\s*[=+\-@＝＋－＠]|[\t\r\n])")
+_FORMULA = re.compile(r"(?!-[0-9.,]*[0-9]\Z)(\s*[=+\-@＝＋－＠]|[\t\r\n])")
 
 
 def read_rows(path: TextFile | Upload, keep_empty: bool = False) -> Iterator[tuple[int, list[str]]]:
     """Yield each row with its line number. Those of only empty cells are usually left out."""
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            opening = list(islice(file, OPENING_LINES))
-            if opening and re.match('"?sep=', opening[0].lower()):  # Excel's hint
-                opening[0] = "\n"
-            lines = chain(opening, file)
-            reader = csv.reader(lines, delimiter=_delimiter(opening), skipinitialspace=True)
-            for row in reader:
-                if any(map(str.strip, row)) or (keep_empty and row):
-                    yield reader.line_num, row
+        is_book = is_workbook(path.name)
+        rows = enumerate(workbook_rows(path.read_bytes(), path), 1) if is_book else _csv_rows(path)
+        for line, row in rows:
+            if any(map(str.strip, row)) or (keep_empty and row):
+                yield line, row
     except UnicodeDecodeError:
         raise DatasetError(f'{path} is not UTF-8 text; save it as "CSV UTF-8"') from None
     except csv.Error as error:
@@ -68,32 +68,50 @@ def read_columns(path: TextFile, names: Sequence[str]) -> Iterator[tuple[str, li
     `names` are in lower case. The header may stand under a title, in any case and order, among
     other columns. Cells are trimmed and stay text, so leading zeros are kept.
     """
-    rows = ((line, [unescaped(cell.strip()) for cell in cells]) for line, cells in read_rows(path))
-    headers = ([cell.lower() for cell in cells] for _, cells in rows)
+    rows = read_rows(path)
+    headers = ([unescaped(cell.strip()).lower() for cell in cells] for _, cells in rows)
     if not (header := next((cells for cells in headers if set(names) <= set(cells)), None)):
         raise DatasetError(f"{path} has no header row with the columns {', '.join(names)}")
     if repeated := [name for name in names if header.count(name) > 1]:
         raise DatasetError(f"{path} has two columns named {repeated[0]}; rename or delete one")
     for line, cells in rows:
         place = f"{path}, line {line}"
-        if any(cells[len(header) :]):
+        if any(map(str.strip, cells[len(header) :])):
             raise DatasetError(f"{place}: more cells than the header; put quotes around a comma")
         cells += [""] * (len(header) - len(cells))
-        wanted = [cells[header.index(name)] for name in names]
+        wanted = [as_typed(cells[header.index(name)], place) for name in names]
         if any(wanted) and [cell.lower() for cell in wanted] != list(names):
             yield place, wanted
 
 
-def write_rows(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Write a table whole or not at all: with tabs to a .tsv, and otherwise with commas."""
-    write_output(path, table_text(header, rows, "\t" if path.suffix.lower() == ".tsv" else ","))
+def write_rows(
+    path: Path,
+    header: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    doubtful: Collection[tuple[int, int]] = (),
+) -> None:
+    """Write a table whole or not at all, in the format that its name promises, or else as CSV."""
+    if is_workbook(path.name):
+        write_output(path, workbook_bytes(header, rows, doubtful))
+        return
+    text = table_text(header, rows, "\t" if path.suffix.lower() == ".tsv" else ",")
+    write_output(path, text.removeprefix(_BYTE_ORDER_MARK) if is_stream(path) else text)
+
+
+def first_existing(paths: Sequence[Path]) -> Path:
+    """Choose among the names that a table may have. If none is there, an error names the first."""
+    return next(filter(Path.exists, paths), paths[0])
+
+
+def is_workbook(name: str) -> bool:
+    return name.lower().endswith(".xlsx")
 
 
 def table_text(
     header: Sequence[str], rows: Iterable[Sequence[object]], delimiter: str = ","
 ) -> str:
     """Return CSV. Text that would run as a formula gets a leading '; a negative number does not."""
-    text = StringIO()
+    (text := StringIO()).write(_BYTE_ORDER_MARK)
     plain = csv.writer(text, delimiter=delimiter)
     # Quotes keep a semicolon inside its cell where spreadsheets would split on it.
     quoted = csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_ALL)
@@ -101,6 +119,17 @@ def table_text(
         cells = [_escaped(cell) if isinstance(cell, str) else cell for cell in row]
         (quoted if re.search("[;\t]", "".join(map(str, cells))) else plain).writerow(cells)
     return text.getvalue()
+
+
+def _csv_rows(path: TextFile | Upload) -> Iterator[tuple[int, list[str]]]:
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        opening = list(islice(file, OPENING_LINES))
+        if opening and re.match('"?sep=', opening[0].lower()):  # Excel's hint
+            opening[0] = "\n"
+        lines = chain(opening, file)
+        reader = csv.reader(lines, delimiter=_delimiter(opening), skipinitialspace=True)
+        for row in reader:
+            yield reader.line_num, row
 
 
 def _delimiter(lines: Sequence[str]) -> str:
@@ -125,6 +154,16 @@ def _delimiter(lines: Sequence[str]) -> str:
 
 def _escaped(cell: str) -> str:
     return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def as_typed(cell: str, place: str) -> str:
+    """Return the text that a person gave a cell, or refuse one that a spreadsheet has changed."""
+    if isinstance(cell, DateText):
+        raise DatasetError(
+            f"{place}: the spreadsheet has made a date or time of a cell ({cell}); format the "
+            "column as text, and type it again"
+        )
+    return unescaped(cell.strip())
 
 
 def unescaped(cell: str) -> str:

@@ -13,8 +13,9 @@ from typing import TypeAlias
 from PIL import Image, ImageSequence
 from PIL.TiffImagePlugin import TiffImageFile
 
-from eigendigits.errors import BadValueError, LimitError, UnparsableError
+from eigendigits.errors import BadValueError, LimitError, UnknownFormatError, UnparsableError
 from eigendigits.intake.files import (
+    FORMATS,
     MOST_TIFF_PAGES,
     SIGNATURES,
     check_pixels,
@@ -54,12 +55,18 @@ class Page:
         return self.render(max_pixels)
 
 
+def page_number(picture: object) -> int | None:
+    return picture.number if isinstance(picture, Page) else None
+
+
 def list_pages(file: File) -> list[Page] | None:
-    """Return the pages of a PDF or a multi-page TIFF, and None for any other file."""
+    """Return the pages of a PDF or a multi-page TIFF, and None for any other picture."""
     if (header := _header(file)).startswith(_TIFF_SIGNATURES):
         return _tiff_pages(file)
-    if not _PDF_SIGNATURE.match(header):
+    if SIGNATURES.match(header):
         return None
+    if not _PDF_SIGNATURE.match(header):
+        raise UnknownFormatError(f"is not a PDF, {FORMATS} file")
     from eigendigits.intake.pdfs import Pdf, least_pixels  # PDFium is slow to load
 
     pdf = Pdf(file)

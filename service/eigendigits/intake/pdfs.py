@@ -54,6 +54,10 @@ class Pdf:
             """Each page's width and height at `DPI`, or None for one that is damaged."""
         self._page_bytes = (len(file) if isinstance(file, bytes) else file.stat().st_size) / count
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Another process opens it for itself."""
+        return vars(self) | {"_document": None, "_close": None}
+
     def render(self, index: int, max_pixels: int) -> Image.Image:
         """Draw a page in grey. A small one is enlarged, as far as `max_pixels` allows."""
         size = self.sizes[index] or (0, 0)

@@ -43,7 +43,7 @@ class Reader(Fitted[ReaderRecipe]):
         check_errors(errors)
         asked = parse_options(ReadOptions, options)
         form = open_form(asked.form) if asked.form else None
-        pages, origins = paginate(gather(pictures, FLAT_SIZE), asked.every)
+        pages, origins = paginate(gather(pictures, FLAT_SIZE), asked.every, wanted=asked.pages)
         found = self.pipeline.read_pages(pages, asked, errors, form=form)
         readings = [copy.reading for copy in self.pipeline.copies(found, origins, asked, form)]
         return readings[0] if pages.single else readings

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
@@ -38,7 +38,9 @@ def thread_count() -> int:
     return int(setting)
 
 
-def map_threads(function: Callable[[Item], Outcome], items: Sequence[Item]) -> Iterator[Outcome]:
+def map_threads(
+    function: Callable[[Item], Outcome], items: Sequence[Item]
+) -> Generator[Outcome, None, None]:
     """Yield `function(item)` in order. Calls made from inside one stay on its thread."""
     if len(items) < 2 or hasattr(_this_thread, "pooled") or (threads := thread_count()) == 1:
         yield from map(function, items)

@@ -7,12 +7,13 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace as replace_fields
 from functools import cached_property
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from eigendigits.errors import BadValueError, LimitError, require_extra
+from eigendigits.intake.batches import PageRanges
 from eigendigits.options import Count, Threshold, declared
 from eigendigits.reading.recognise.format import ANY_FORMAT, MAX_CANDIDATES, Format
 from eigendigits.reading.recognise.masks import MAX_CHARACTERS
@@ -21,6 +22,10 @@ from eigendigits.reading.recognise.notation import DecimalMark
 MAX_CELLS, MAX_TOP = 2500, 100
 BoxCount = Annotated[int, Meta(ge=1, le=MAX_CHARACTERS)]
 TopCount = Annotated[int, Meta(ge=1, le=MAX_TOP)]
+
+READING_ONLY = "all", "layout", "header", "ocr"
+"""The options that suit neither a form's field nor labelled pictures."""
+_LAYOUTS = "boxes", "grid", "all", "layout"
 
 
 class Candidates(tuple[str, ...]):
@@ -113,6 +118,7 @@ class Field(Struct, frozen=True, dict=True):
     boxes: Annotated[BoxCount | None, "Read a row of N boxes."] = None
     grid: Annotated[Grid | None, "Read a table or a list: `auto`, or such as `9x9`."] = None
     all: Annotated[bool, "Read every number on the page."] = False
+    layout: Annotated[Literal["auto"] | None, "`auto` chooses a number, boxes or a table."] = None
     header: Annotated[Header | None, "`true` if the first row names the columns, or `a,b,c`."] = (
         None
     )
@@ -120,7 +126,7 @@ class Field(Struct, frozen=True, dict=True):
     region: Annotated[Region | None, "Look only in `left,top,right,bottom`, each 0 to 1."] = None
 
     def __post_init__(self) -> None:
-        if len(given := [name for name in ("boxes", "grid", "all") if getattr(self, name)]) > 1:
+        if len(given := [name for name in _LAYOUTS if getattr(self, name)]) > 1:
             raise BadValueError(f"{given[0]} and {given[1]} are both given; choose one")
         if self.header and not self.grid:
             raise BadValueError("header names the columns of a table; give grid too")
@@ -134,7 +140,7 @@ class Field(Struct, frozen=True, dict=True):
     @property
     def has_layout(self) -> bool:
         """Whether it is anything but one free line."""
-        return bool(self.boxes or self.grid or self.all)
+        return any(getattr(self, name) for name in _LAYOUTS)
 
     @cached_property
     def allowed(self) -> Format:
@@ -150,6 +156,7 @@ class ReadOptions(Struct, frozen=True):
     form: Annotated[FormName | None, "Read the fields of this form."] = None
     top: Annotated[TopCount | None, "Also give the N likeliest texts."] = None
     threshold: Annotated[Threshold | None, "The confidence from which it is `ok`."] = None
+    pages: Annotated[PageRanges | None, "Read only these of each document: `1-3,7`."] = None
     every: Annotated[Count, "Read only the first page of each N."] = 1
     preview: Annotated[bool, "Also give a small copy of the picture."] = False
 

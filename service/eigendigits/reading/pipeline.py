@@ -4,16 +4,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
+from msgspec.structs import replace
 from PIL.Image import Image
 
 from eigendigits.errors import EigenDigitsError
 from eigendigits.identity import Identity
 from eigendigits.intake.files import MAX_PIXELS
-from eigendigits.intake.pages import Page
-from eigendigits.intake.pictures import Pictures
+from eigendigits.intake.pages import Page, page_number
+from eigendigits.intake.pictures import Picture, Pictures
 from eigendigits.intake.preprocess import Errors
 from eigendigits.numerics.threads import map_threads
 from eigendigits.progress import track
+from eigendigits.reading.automatic import read_any_layout
 from eigendigits.reading.checks import check
 from eigendigits.reading.choose import choose, is_convincing
 from eigendigits.reading.confidence import Scorer, TextCalibration
@@ -51,24 +53,32 @@ class Pipeline(NamedTuple):
 
         The pages of a form are not yet checked or scored: pass them on to `copies`.
         """
-        read = partial(read_form_page, form, self.recognizer, self.model) if form else self.read
 
         def read_page(index: int) -> Reading:
-            page = pages.items[index]
-            try:
-                reading = read(grey := load_grey(page, max_pixels), options)
-                reading.size = grey.size if options.preview or isinstance(page, Page) else None
-                reading.preview = grey.preview() if options.preview else None
-            except EigenDigitsError as error:
+            reading, _ = self.read_page(pages.items[index], options, form, max_pixels)
+            if reading.error:
+                reading.error = pages.blame(index, reading.error)
                 if errors == "raise" or pages.single:
-                    raise pages.blame(index, error) from None
-                reading = Reading(status="error", error=pages.blame(index, error), model=self.model)
-            reading.page = page.number if isinstance(page, Page) else None
+                    raise reading.error.anew()
             return reading
 
         # A caller's Pillow image may load lazily, which two threads must not do at once.
         count, lazy = len(pages.items), any(isinstance(item, Image) for item in pages.items)
         yield from track((map if lazy else map_threads)(read_page, range(count)), count, "Reading")
+
+    def read_page(
+        self, page: Picture, options: ReadOptions, form: Form | None, max_pixels: int = MAX_PIXELS
+    ) -> tuple[Reading, Grey | None]:
+        """Also return its pixels. A fault becomes the reading's `error`, and names no file."""
+        read = partial(read_form_page, form, self.recognizer, self.model) if form else self.read
+        try:
+            reading = read(grey := load_grey(page, max_pixels), options)
+            reading.size = grey.size if options.preview or isinstance(page, Page) else None
+            reading.preview = grey.preview() if options.preview else None
+        except EigenDigitsError as error:
+            reading, grey = Reading(status="error", error=error.anew(), model=self.model), None
+        reading.page = page_number(page)
+        return reading, grey
 
     def copies(
         self,
@@ -84,8 +94,14 @@ class Pipeline(NamedTuple):
         return (score_copy(group, form, self.trust, options) for group in groups)
 
     def read(self, grey: Grey, options: ReadOptions) -> Reading:
+        def read_as(field: Field) -> Reading:
+            return self._read(grey, replace(options, field=field))
+
         field, grey = options.field, grey.within(options.field.region)
-        scorer = Scorer(self.trust, self.model, grey.frame, options)
+        return read_any_layout(read_as, grey.image, field) if field.layout else read_as(field)
+
+    def _read(self, grey: Grey, options: ReadOptions) -> Reading:
+        field, scorer = options.field, Scorer(self.trust, self.model, grey.frame, options)
         try:
             if not (attempts := self.find(grey.image, field, options.top or 1)):
                 return scorer.blank()

@@ -53,6 +53,7 @@ class Reading:
         Annotated[str, Meta(description="The part of a table's detail that no cell has.")] | None
     ) = None
     corners: Corners | None = None
+    boxes: Annotated[int, Meta(description="How many `layout=auto` found.")] | None = None
     span: Annotated[tuple[int, int], Meta(description="Rows and columns, if merged.")] | None = None
     kind: Annotated[Literal["text", "tick"], Meta(description="If it is no number.")] | None = None
     heading: Annotated[bool, Meta(description="If it names its column.")] | None = None

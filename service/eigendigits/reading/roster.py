@@ -1,6 +1,7 @@
 """Candidates from a file: a plain list, or a roster whose other columns say whose each one is."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
 from itertools import islice, zip_longest
@@ -8,17 +9,19 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from eigendigits.datasets.labels import MISSING
-from eigendigits.datasets.spreadsheet import OPENING_LINES, Upload, read_rows, unescaped
+from eigendigits.datasets.spreadsheet import OPENING_LINES, Upload, as_typed, read_rows, unescaped
+from eigendigits.datasets.workbook import SIGNIFICANT_DIGITS, DateText
 from eigendigits.errors import DatasetError, LimitError, warn
 from eigendigits.reading.fields import Field
 from eigendigits.reading.recognise.format import MAX_CANDIDATES
 from eigendigits.reading.recognise.notation import as_read
+from eigendigits.reading.results import Reading
 
 _Row: TypeAlias = tuple[int, list[str]]
 
 _WHOLE = re.compile(r"([0-9]+)[.,]00?")  # a whole number, saved from a column of floats
 _EXPONENT = re.compile(r"[0-9]([.,][0-9]+)?[eE][-+]?[0-9]{1,3}")
-_SPREADSHEET_DIGITS = 15  # the most that a spreadsheet keeps of a number
+_LEAST_CLAIM = 0.05  # the confidence under which the nearest text is only a guess
 
 
 class Member(NamedTuple):
@@ -34,9 +37,10 @@ class Roster(NamedTuple):
     is_list: bool
     """Whether it has only texts, and no header. Many pages may then have the same one."""
 
-    def member(self, text: str | None) -> Member | None:
-        """Return whose a reading is, which may have the spaces of a mask."""
-        return self.members.get((text or "").replace(" ", ""))
+    def match(self, reading: Reading) -> Member | None:
+        """Return whose a reading is. Its text may have the spaces of a mask."""
+        is_claim = reading.text and (reading.confidence or 0) >= _LEAST_CLAIM
+        return self.members.get(str(reading.text).replace(" ", "")) if is_claim else None
 
 
 def read_roster(path: Path | Upload, column: str | None, field: Field) -> Roster:
@@ -56,6 +60,9 @@ def read_roster(path: Path | Upload, column: str | None, field: Field) -> Roster
     others = [n for n in range(len(header)) if n != key and any(cells[n] for _, cells in rows)]
 
     are_floats = all(_WHOLE.fullmatch(cells[key]) for _, cells in rows if _is_number(cells[key]))
+    lengths = Counter(len(_whole(cells[key])) for _, cells in rows if _is_number(cells[key]))
+    # Where the boxes are yet to be found, most of the numbers say how many there are.
+    length = field.boxes or (lengths.most_common(1)[0][0] if field.layout else 0)
     members: dict[str, Member] = {}
     padded: dict[str, Member] = {}
     for line, cells in rows[start:]:
@@ -64,7 +71,9 @@ def read_roster(path: Path | Upload, column: str | None, field: Field) -> Roster
         elif cells != header:
             member = Member(line, [cells[n] for n in others])
             place = f"{path}, line {line}"
-            text, *longer = _spellings(cells[key], are_floats, field, place)
+            text, *longer = _spellings(
+                as_typed(cells[key], place), are_floats, length, field, place
+            )
             if (earlier := members.setdefault(text, member)).cells != member.cells:
                 raise DatasetError(f"{path} has {text} on lines {earlier.line} and {line}")
             padded |= dict.fromkeys(longer, earlier)
@@ -82,9 +91,13 @@ def _rows(path: Path | Upload) -> list[_Row]:
         raise DatasetError(f"{path} is empty; give the texts that the number can be")
     width = range(max(len(cells) for _, cells in rows))
     return [
-        (line, [unescaped((cell or "").strip()) for cell, _ in zip_longest(cells, width)])
+        (line, [_trimmed(cell or "") for cell, _ in zip_longest(cells, width)])
         for line, cells in rows
     ]
+
+
+def _trimmed(cell: str) -> str:
+    return cell if isinstance(cell, DateText) else unescaped(cell.strip())
 
 
 def _named(rows: Sequence[_Row], column: str, path: Path | Upload) -> int:
@@ -139,14 +152,14 @@ def _whole(text: str) -> str:
     return found[1] if (found := _WHOLE.fullmatch(text)) else text
 
 
-def _spellings(cell: str, are_floats: bool, field: Field, place: str) -> list[str]:
+def _spellings(cell: str, are_floats: bool, length: int, field: Field, place: str) -> list[str]:
     """Return the texts that a cell may stand for: spreadsheets drop leading zeros, and add ".0"."""
     if _EXPONENT.fullmatch(text := as_read(cell)):
         text = _written_out(text, place)
     # Among 1.5 and 2.5, 2.0 is written so.
     texts = [_whole(text), text] if are_floats or _fault(text, field) else [text]
     mask = field.format.mask.replace(" ", "")
-    length = len(mask) if mask.isdigit() else field.boxes or 0
+    length = len(mask) if mask.isdigit() else length
     texts += [each.zfill(length) for each in texts if each.isdigit()]
     if not (fitting := [each for each in dict.fromkeys(texts) if not _fault(each, field)]):
         raise DatasetError(f"{place}: {cell[:50]!r} {_fault(texts[0], field)}")
@@ -156,7 +169,7 @@ def _spellings(cell: str, are_floats: bool, field: Field, place: str) -> list[st
 def _written_out(text: str, place: str) -> str:
     """Return 2.047E+03 as 2047. One with fewer digits, such as 2.05E+03, has been rounded."""
     number = Decimal(text.replace(",", "."))
-    if number.adjusted() < min(len(number.as_tuple().digits), _SPREADSHEET_DIGITS):
+    if number.adjusted() < min(len(number.as_tuple().digits), SIGNIFICANT_DIGITS):
         return f"{number.normalize():f}"
     raise DatasetError(
         f"{place}: {text[:50]!r} has lost its digits, which a spreadsheet rounded; format the "

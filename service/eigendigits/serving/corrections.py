@@ -3,28 +3,35 @@
 import asyncio
 import hashlib
 import os
+import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 
 import numpy as np
 from filelock import FileLock, Timeout
 from msgspec import Struct
+from PIL.Image import Image
 
 from eigendigits.datasets.labels import label_name
 from eigendigits.datasets.spreadsheet import read_rows, write_rows
 from eigendigits.encoding import to_file
 from eigendigits.errors import BadValueError, DatasetError, EigenDigitsError, OutputError
+from eigendigits.intake.batches import PageRanges, paginate
 from eigendigits.intake.files import open_image
+from eigendigits.intake.pages import Page
 from eigendigits.intake.preprocess import load_pixels
 from eigendigits.model.artifact import AnyModel
 from eigendigits.model.reader import Reader
+from eigendigits.options import Count
 from eigendigits.outputs import write_output
-from eigendigits.reading.picture import load_grey
+from eigendigits.reading import crops
+from eigendigits.reading.layouts import bounds
+from eigendigits.reading.picture import Grey, load_grey
 from eigendigits.reading.recognise.format import ANY_FORMAT
 from eigendigits.reading.recognise.notation import as_read
 from eigendigits.serving.admission import OverloadedError
-from eigendigits.serving.costs import Cost, add_pictures
+from eigendigits.serving.costs import RENDERING_BYTES, Cost, add_pictures
 from eigendigits.serving.loaded_model import LoadedModel
 from eigendigits.serving.logs import log, printable
 from eigendigits.serving.settings import ServiceSettings
@@ -48,29 +55,64 @@ class Correction(Struct):
     answer: str
 
 
+class Place(tuple[int, ...]):
+    """Coordinates as a reply gives them, with or without its brackets."""
+
+    @classmethod
+    def parse(cls, given: str) -> Self:
+        numbers = re.sub(r"[][ ]", "", given).split(",")
+        if not all(re.fullmatch("-?[0-9]{1,7}", number) for number in numbers):
+            raise BadValueError(f"{given[:60]!r} is no place; expected pixels such as 10,20,90,50")
+        return cls(map(int, numbers))
+
+
 class Correct(Task[Correction], frozen=True):
     label: Annotated[str | None, "The right class of a digit."] = None
     text: Annotated[str | None, "The right text of a number."] = None
+    page: Annotated[Count | None, "The reading's `page`, in a PDF or a TIFF."] = None
+    box: Annotated[Place | None, "The reading's `box`, as `left,top,right,bottom`."] = None
+    corners: Annotated[Place | None, "Its `corners`, if it has them, as eight numbers."] = None
+
+    def __post_init__(self) -> None:
+        for name, count in ("box", 4), ("corners", 8):
+            if (given := getattr(self, name)) and len(given) != count:
+                raise BadValueError(f"{name} has {len(given)} numbers; expected {count}")
 
     @property
     def kind(self) -> type[AnyModel] | None:  # type: ignore[override]
-        """A text with no model named is for the default reader."""
-        return Reader if self.text is not None and self.model is None else None
+        """A text with no model named is for the default reader. Only a reading has a place."""
+        is_for_default = self.text is not None and self.model is None
+        return Reader if is_for_default or self._has_place else None
 
-    def cost(self, loaded: LoadedModel, inputs: Inputs, limits: ServiceSettings) -> Cost:
+    @property
+    def _has_place(self) -> bool:
+        return bool(self.page or self.box or self.corners)
+
+    def bind(self, inputs: Inputs, limits: ServiceSettings) -> tuple["Correct", Inputs]:
+        super().bind(inputs, limits)
         if len(inputs.pictures.items) != 1:
             raise BadValueError("a correction is one picture; send each in a request of its own")
+        if not self._has_place:
+            return self, inputs
+        pages, _ = paginate(inputs.pictures, wanted=PageRanges.parse(self.page or "1-2"))
+        if len(pages.items) > 1:
+            raise BadValueError("the document has several pages; give the reading's page")
+        return self, Inputs(pages._replace(single=True))
+
+    def cost(self, loaded: LoadedModel, inputs: Inputs, limits: ServiceSettings) -> Cost:
+        cost = Cost(0, RENDERING_BYTES * isinstance(inputs.pictures.items[0], Page), 0)
         self._answer(loaded.model)
-        cost = Cost(0, 0, 0)
         add_pictures(cost, inputs.pictures, limits, "raise")
         return cost
 
     def run(self, job: Job[Correction]) -> Correction:
         pictures, max_pixels = job.inputs.pictures, job.limits.max_image_pixels
         picture = pictures.items[0]
-        content = to_file(picture) if isinstance(picture, np.ndarray) else picture
-        assert isinstance(content, bytes)
         try:
+            if self._has_place:
+                picture = np.asarray(self._writing(load_grey(picture, max_pixels)))
+            content = to_file(picture) if isinstance(picture, np.ndarray) else picture
+            assert isinstance(content, bytes)
             pixels = load_pixels(content, max_pixels)
             if isinstance(job.model, Reader):
                 load_grey(content, max_pixels)  # a reader refuses more shapes
@@ -82,6 +124,19 @@ class Correct(Task[Correction], frozen=True):
 
     def join(self, parts: list[Correction]) -> Correction:
         return parts[0]
+
+    def _writing(self, grey: Grey) -> Image:
+        """Cut out what the answer is for, so that no other writing is learned under it."""
+        corners = self.corners and np.reshape(self.corners, (4, 2)).tolist()
+        left, top, right, bottom = box = self.box or (0, 0, *grey.size)
+        near, far = bounds(np.array(corners or [box[:2], box[2:]])).reshape(2, 2)
+        is_on_page = (near < grey.size).all() and far.min() > 0 and (far - near).min() > 0
+        if not is_on_page or left >= right or top >= bottom or max(far - near) > 2 * max(grey.size):
+            raise BadValueError("has {}×{} pixels, and no such place in them".format(*grey.size))
+        place = (left, top, right, bottom) if self.box else None
+        if (found := crops.sample(grey.size, place, corners or None)) is None:
+            raise BadValueError("is a whole page; give the reading's box or corners too")
+        return crops.cut(grey, found)
 
     def _answer(self, model: AnyModel) -> tuple[str, str]:
         """Return the listing's column, and what goes in it."""

@@ -18,6 +18,9 @@ from eigendigits.model.reader import Reader
 from eigendigits.numerics.threads import thread_count
 from eigendigits.serving.settings import ServiceSettings
 
+RENDERING_BYTES = 64 * 2**20
+"""A small page of a PDF, which is enlarged, or a page's usual pictures."""
+
 _SECONDS_PER_PIXEL = 2e-8
 _TINY_PIXELS = 32 * 32
 _SECONDS_PER_TINY_PICTURE = 5e-4

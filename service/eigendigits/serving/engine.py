@@ -5,7 +5,7 @@ import itertools
 import re
 import secrets
 import traceback
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
 from time import perf_counter
 from typing import Any, TypeVar, cast
@@ -161,6 +161,18 @@ class Engine:
             answer = await self._batcher.answer(job.digit_model, task.prepare(job))
             return write(cast(Outcome, [classification(answer)]))
         return await self._run(context, job.cost, SlicedJob(job, write))
+
+    async def stream(
+        self, context: RequestContext, job: Job[Any], steps: Generator[bytes, None, None]
+    ) -> AsyncGenerator[bytes, None]:
+        """Take a step of a job each time that more is asked for, and yield what it has to say."""
+        self.metrics.count_batch(context.route, len(job.inputs))
+        context.reservation.reserve(job.cost.held, job.cost.scratch)
+        work, is_first = Work(lambda: next(steps, None)), True
+        while (said := await self._queues.turn(work, context.disconnect, is_first)) is not None:
+            is_first = False
+            if said:
+                yield said
 
     def explain(self, context: RequestContext, error: Exception) -> EigenDigitsError:
         """Return what the caller may be told. A fault of the service goes only to the log."""

@@ -88,14 +88,16 @@ class ReadForm(Read, frozen=True, kw_only=True):
     def form(self) -> Form:
         return self.opened
 
+    @property
+    def work_bytes(self) -> int:
+        return _WORK_BYTES
+
     def cost(self, loaded: LoadedModel, inputs: Inputs, limits: ServiceSettings) -> Cost:
         cost, form = super().cost(loaded, inputs, limits), self.opened
         cells = sum(map(len, form.columns.values()))
         cost.held += len(inputs) * cells * _WAITING_BYTES // len(form.templates)
         if inputs.form:
             cost.held += len(form.templates) * _TEMPLATE_BYTES + form.pixels * _BYTES_A_FIELD_PIXEL
-        cost.scratch += _WORK_BYTES
-        cost.largest_slice = 1
         cost.guess(len(inputs) * _SECONDS_A_PAGE)
         return cost
 
@@ -112,7 +114,7 @@ def with_form(task: Read, inputs: Inputs, limits: ServiceSettings) -> Read:
     if name and sent:
         raise BadValueError("form is both in the query string and in the body; give one")
     task.options.refuse_field_options()
-    if inputs.candidates is not None:
+    if inputs.candidates is not None or inputs.roster:
         raise BadValueError("with a form, candidates is a key of its fields; put it in its file")
     form = _sent(sent, limits) if sent else _named(str(name), limits.forms)
     return ReadForm(**asdict(task), opened=form)

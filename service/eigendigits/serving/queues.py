@@ -53,8 +53,22 @@ class Queues:
                 pass
             return work.finish()
         queue = self._fast if seconds < FAST_SECONDS else self._slow
+        self._check_room(queue)
+        return await self._finish(queue, work, disconnect)
+
+    async def turn(self, work: Work[T], disconnect: Disconnect | None, is_first: bool) -> T:
+        """Do a part of some slow work. Work that has begun is never refused."""
+        if is_first:
+            self._check_room(self._slow)
+        return await self._finish(self._slow, work, disconnect)
+
+    def _check_room(self, queue: ThreadPoolExecutor) -> None:
         if self._waiting[queue] >= self._max_queue:
             raise OverloadedError("the worker's queue is full; try again shortly")
+
+    async def _finish(
+        self, queue: ThreadPoolExecutor, work: Work[T], disconnect: Disconnect | None
+    ) -> T:
         while not (done := await self._submit(queue, work, disconnect)):
             queue = self._slow
         return done[0]

@@ -28,12 +28,21 @@ class SlicedJob(Work[T], Generic[Outcome, T]):
         job, began = self._job, perf_counter()
         size = min(self._size, job.cost.largest_slice)
         span = slice(self._start, self._start + size)
-        self._parts.append(job.task.run(replace(job, inputs=_cut(job.inputs, span))))
+        self._parts.append(run_slice(job, span))
         self._start = span.stop
         if is_slow:
             growth = min(2, _SLOW_SECONDS / (perf_counter() - began))
             self._size = max(thread_count(), round(size * growth))
         return span.stop < len(job.inputs)
+
+
+def step_size(job: Job[Outcome]) -> int:
+    """Return how many pictures a stream reads between two of its turns: one for each core."""
+    return min(thread_count(), job.cost.largest_slice)
+
+
+def run_slice(job: Job[Outcome], span: slice) -> Outcome:
+    return job.task.run(replace(job, inputs=_cut(job.inputs, span)))
 
 
 def _cut(inputs: Inputs, span: slice) -> Inputs:

@@ -16,6 +16,7 @@ from eigendigits.model.artifact import AnyModel
 from eigendigits.model.fitted import Model, Space
 from eigendigits.model.registry import expect
 from eigendigits.options import Count, Threshold
+from eigendigits.reading.roster import Roster
 from eigendigits.serving.costs import Cost, add_pictures, add_reframing, reply_cost
 from eigendigits.serving.loaded_model import LoadedModel
 from eigendigits.serving.metrics import Metrics
@@ -48,6 +49,12 @@ class Inputs(Struct):
     form: SentForm | None = None
     origins: Sequence[int] = ()
     """Once documents are split into pages, the file that each picture is from."""
+    digests: Sequence[str | None] = ()
+    """For a review, that of each page's file."""
+    roster: Upload | None = None
+    opened_roster: Roster | None = None
+    is_streamed: bool = False
+    """Whether each result is sent as soon as it is ready."""
 
     def __len__(self) -> int:
         return len(self.pictures.items if self.weights is None else self.weights)
@@ -72,8 +79,8 @@ class Task(Struct, Generic[Outcome], frozen=True):
         """Return the task and the pictures to work on, given the options and files of a body."""
         if inputs.candidates is not None:
             raise BadValueError("only /read takes candidates; /classify has the option labels")
-        if inputs.form:
-            raise BadValueError("only /read takes a form")
+        if inputs.form or inputs.roster:
+            raise BadValueError(f"only /read takes a {'form' if inputs.form else 'roster'}")
         return self, inputs
 
     def cost(self, loaded: LoadedModel, inputs: Inputs, limits: ServiceSettings) -> Cost:

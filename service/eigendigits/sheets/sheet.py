@@ -1,120 +1,183 @@
-"""Lays readings out as a spreadsheet: a row for each page, or the cells of the tables."""
+"""A stack as a spreadsheet: a row for each page or copy of a form, or the cells of its tables."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from itertools import chain, zip_longest
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
-from eigendigits.reading.results import Reading
-from eigendigits.reading.roster import Roster
-from eigendigits.sheets.stack import Scan
+from msgspec.structs import replace
 
-COLUMNS = ["source", "page", "text", "confidence", "status", "detail", "error"]
+from eigendigits.reading.fields import Field
+from eigendigits.reading.forms.form import Form
+from eigendigits.sheets.entries import Entries, Entry
+from eigendigits.sheets.numerals import Notation, with_value
+from eigendigits.sheets.stack import Scan, Setup
 
-_ONCE_CHECKED = {"confidence": "", "status": "checked", "detail": "", "error": ""}
+_ORIGIN = ["source", "page"]
+_OF_PAGE, _OF_COPY = ["text", "confidence", "status", "detail", "error"], ["status", "detail"]
 
 
-class Flag(NamedTuple):
-    """A cell of a sheet that a person should check."""
-
+class Placed(NamedTuple):
+    entry: Entry
     row: int
-    column: int
-    scan: Scan
-    reading: Reading
+    column: int | None
+    """None for a note."""
     place: str
 
-    @property
-    def reason(self) -> str:
-        reading = self.reading
-        if reason := reading.error or reading.detail:
-            return str(reason)
-        if reading.confidence is None:
-            return "nothing is written"
-        return f"{int(100 * reading.confidence)}% sure"
 
-
-class Sheet(NamedTuple):
+@dataclass
+class Sheet:
     header: list[str]
     """Empty for a lone table, which keeps its own shape."""
-    rows: list[list[object]]
-    flags: list[Flag]
-    once_checked: Mapping[int, str] = {}
-    """What a row's cells become, by column, when a person has checked all its doubts."""
-    rosters: Mapping[int, tuple[Roster, int]] = {}
-    """By the column that has its numbers, with the first column of its members' cells."""
+    roles: dict[str, int] = field(default_factory=dict)
+    """Where `status` and the like are. A table may have such names for columns of its own."""
+    members: dict[int, int] = field(default_factory=dict)
+    """For a column of a roster's numbers, the first of those that say whose each is."""
+    rows: list[list[object]] = field(default_factory=list)
+    entries: list[list[Placed]] = field(default_factory=list)
+    """Those of each scan."""
+    notations: dict[int, Notation] = field(default_factory=dict)
+    """Of the columns that may hold numbers."""
+
+    @property
+    def is_table(self) -> bool:
+        return not self.roles
+
+    @property
+    def doubts(self) -> list[Placed]:
+        return [placed for placed in chain(*self.entries) if placed.entry.is_doubtful]
+
+    @property
+    def tinted(self) -> set[tuple[int, int]]:
+        return {(placed.row, placed.column or 0) for placed in self.doubts}
+
+    def add(self, entries: Entries, rows: list[list[object]], cells: list[tuple[int, int]]) -> None:
+        """Add a scan's rows, with the row and column among them of each of its readings."""
+        first = len(self.rows)
+        places = [*cells, (0, None)]
+        self.entries.append(
+            [
+                Placed(entry, first + row, column, entries.place(entry))
+                for entry, (row, column) in zip(entries.all, places, strict=False)
+            ]
+        )
+        self.rows += rows
 
 
-def once_checked(header: Sequence[str]) -> dict[int, str]:
-    return {n: _ONCE_CHECKED[name] for n, name in enumerate(header) if name in _ONCE_CHECKED}
-
-
-def page_sheet(scans: Sequence[Scan], roster: Roster | None) -> Sheet:
-    """A page with `numbers` has a row for each."""
-    scans = [each for scan in scans for each in _each_number(scan)]
-    names = roster.columns if roster else []
-    has_units = any(scan.reading.unit for scan in scans)
-    own = COLUMNS + ["unit"] * has_units
-    theirs = [f"roster {name}" if name.lower() in own else name for name in names]
-    header = [*COLUMNS, *theirs, *own[len(COLUMNS) :]]
-    rosters = {COLUMNS.index("text"): (roster, len(COLUMNS))} if roster else {}
-    sheet = Sheet(header, [], [], once_checked(COLUMNS), rosters)
-    for scan in scans:
-        reading = scan.reading
-        if reading.status != "ok":
-            sheet.flags.append(
-                Flag(len(sheet.rows), COLUMNS.index("text"), scan, reading, scan.place)
-            )
-        member = roster.member(reading.text) if roster else None
-        answer = reading.text, reading.confidence, reading.status, reading.detail
-        row = [str(scan.source), reading.page, *answer, reading.error and str(reading.error)]
-        row += member.cells if member else [None] * len(names)
-        sheet.rows.append([*row, *[reading.unit] * has_units])
+def lay_out(scans: Sequence[Scan], setup: Setup) -> Sheet:
+    """Where the layout was left open, what most pages have decides."""
+    stack = [Entries.of(scan, setup) for scan in scans]
+    tables = sum(bool(scan.reading.cells) for scan in scans)
+    if setup.form:
+        sheet = _form_sheet(stack, setup.form)
+    elif setup.options.field.grid or tables > sum(bool(scan.reading.text) for scan in scans):
+        sheet = _table_sheet(stack)
+    else:
+        sheet = _page_sheet(stack, setup)
+    columns = defaultdict(list)
+    for placed in chain(*sheet.entries):
+        columns[placed.column].append(placed)
+    for column, own in columns.items():
+        if column is not None:
+            _fill(sheet, column, own, setup)
     return sheet
 
 
-def _each_number(scan: Scan) -> list[Scan]:
-    numbers = [replace(number, page=scan.reading.page) for number in scan.reading.numbers or ()]
-    return [scan._replace(reading=number) for number in numbers] or [scan]
+def _page_sheet(stack: Sequence[Entries], setup: Setup) -> Sheet:
+    """A page with several numbers has a row for each."""
+    has_units = any(entry.reading.unit for entries in stack for entry in entries.all)
+    own, last = _ORIGIN + _OF_PAGE, ["unit"] * has_units
+    names = setup.roster.columns if setup.roster else []
+    theirs = [f"roster {name}" if name.lower() in own + last else name for name in names]
+    text = own.index("text")
+    roles = {name: n for n, name in enumerate(own)} | dict.fromkeys(last, len(own) + len(names))
+    sheet = Sheet([*own, *theirs, *last], roles, {text: len(own)} if names else {})
+    for entries in stack:
+        rows, note = [], entries.note and entries.note.reason
+        for entry in chain(*entries.rows):
+            one = entry.reading
+            status = "uncertain" if note and not one.needs_checking else one.status
+            detail = "; ".join(filter(None, [one.detail, note])) or None
+            answer = one.confidence, status, detail, one.error and str(one.error)
+            rest = [None] * len(names) + [one.unit] * has_units
+            rows.append([*_origin(entries.scan), None, *answer, *rest])
+        sheet.add(entries, rows, [(row, text) for row in range(len(rows))])
+    return sheet
 
 
-def table_sheet(scans: Sequence[Scan]) -> Sheet:
+def _table_sheet(stack: Sequence[Entries]) -> Sheet:
     """Several tables go one under another, and each row then begins with where it is from."""
-    width = max(len(scan.reading.cells[0]) if scan.reading.cells else 1 for scan in scans)
-    leading = COLUMNS[:2] if len(scans) > 1 else []
-    names = next((scan.reading.header for scan in scans if scan.reading.header), [])
+    width = max(len(cells[0]) if (cells := e.scan.reading.cells) else 1 for e in stack)
+    leading = _ORIGIN if len(stack) > 1 else []
+    names = next(filter(None, (entries.scan.reading.header for entries in stack)), [])
     numbered = [str(n + 1) for n in range(len(names), width)] if leading else []
-    sheet = Sheet([*leading, *names, *numbered], [], [])
-    rows = [row for scan in scans for row in scan.reading.cells or ()]
-    units = column_units(rows)
-    for scan in scans:
-        origin = [str(scan.source), scan.reading.page][: len(leading)]
-        first = len(sheet.rows)
-        for row, cells in enumerate(scan.reading.cells or [[scan.reading]], 1):
-            if cells[0].heading:
-                continue
-            for column, cell in enumerate(cells):
-                if cell.needs_checking:
-                    where = f", row {row}, column {column + 1}" if scan.reading.cells else ""
-                    at = len(sheet.rows), len(leading) + column
-                    sheet.flags.append(Flag(*at, scan, cell, scan.place + where))
-            texts = list(map(cell_text, cells, chain(units, [set()])))
-            sheet.rows.append([*origin, *texts, *[None] * (width - len(cells))])
-        if (warning := _warning(scan.reading, names)) and len(sheet.rows) > first:
-            table = replace(scan.reading, detail=warning)
-            sheet.flags.append(Flag(first, len(leading), scan, table, scan.place))
+    sheet = Sheet([*leading, *names, *numbered])
+    for entries in stack:
+        start, shape = len(leading), list(map(len, entries.rows))
+        rows = [[*_origin(entries.scan)[:start], *[None] * width] for _ in shape]
+        cells = [
+            (row, start + column) for row, count in enumerate(shape) for column in range(count)
+        ]
+        sheet.add(entries.under(names) if rows else entries._replace(note=None), rows, cells)
     return sheet
 
 
-def column_units(rows: Sequence[Sequence[Reading]]) -> list[set[str]]:
-    return [{cell.unit for cell in column if cell and cell.unit} for column in zip_longest(*rows)]
+def _form_sheet(stack: Sequence[Entries], form: Form) -> Sheet:
+    """A roster's other columns follow its field."""
+    sheet, places = Sheet(list(_ORIGIN)), []
+    header, reserved = sheet.header, _ORIGIN + _OF_COPY
+    taken = {*reserved, *(own.lower() for each in form.columns.values() for own in each)}
+    for name, columns in form.columns.items():
+        places += [(0, len(header) + n) for n in range(len(columns))]
+        header += [f"field {own}" if own.lower() in reserved else own for own in columns]
+        if len(columns) == 1 and (roster := form.rosters.get(name)):
+            sheet.members[len(header) - 1] = len(header)
+            header += [f"{name} {own}" if own.lower() in taken else own for own in roster.columns]
+            taken.update(map(str.lower, roster.columns))
+    sheet.roles = {name: len(header) + n for n, name in enumerate(_OF_COPY)}
+    cells = [None] * (len(header) - len(_ORIGIN))
+    header += _OF_COPY
+    for entries in stack:
+        row = [*_origin(entries.scan), *cells, entries.scan.reading.status, _detail(entries)]
+        sheet.add(entries, [row], places)
+    return sheet
 
 
-def cell_text(cell: Reading, units: set[str]) -> str | None:
-    """Without their units, 500 g and 2 kg in one column would mislead."""
-    return f"{cell.text} {cell.unit}" if cell.unit and len(units) > 1 else cell.as_cell
+def _origin(scan: Scan) -> list[object]:
+    return [scan.source, scan.reading.page]
 
 
-def _warning(table: Reading, names: list[str]) -> str | None:
-    if table.warning or table.header in (None, names):
-        return table.warning
-    return f"its headings differ from the first table's: {', '.join(table.header or ())}"
+def _detail(entries: Entries) -> str | None:
+    """Name the columns to check, with each reason once."""
+    columns = defaultdict(list)
+    for entry in sorted(entries.all, key=lambda entry: bool(entry.name)):
+        if entry.is_doubtful:
+            columns[entry.reason].append(entry.name)
+    reasons = (f"{', '.join(own)}: {why}".removeprefix(": ") for why, own in columns.items())
+    return "; ".join(reasons) or None
+
+
+def _fill(sheet: Sheet, column: int, own: Sequence[Placed], setup: Setup) -> None:
+    """Write a column's readings, and whose they are."""
+    readings, name = [placed.entry.reading for placed in own], own[0].entry.field
+    # Without their units, 500 g and 2 kg in one column would mislead.
+    needs_units = "unit" not in sheet.roles and len({r.unit for r in readings if r.unit}) > 1
+    texts = [f"{r.text} {r.unit}" if r.unit and needs_units else r.as_cell for r in readings]
+    asked = setup.fields[name]
+    if counts := [reading.boxes for reading in readings if reading.boxes]:
+        asked = replace(asked, layout=None, boxes=max(counts))
+    notation = sheet.notations[column] = Notation.of(list(filter(None, texts)), asked)
+    for placed, reading, text in zip(own, readings, texts, strict=True):
+        has_value = asked.format.has_value and text == reading.text and not reading.kind
+        sheet.rows[placed.row][column] = text and (with_value if has_value else notation.typed)(
+            text
+        )
+    if (start := sheet.members.get(column)) is not None:
+        roster = setup.rosters[name]
+        members = [(placed.row, m) for placed in own if (m := roster.match(placed.entry.reading))]
+        for n in range(len(roster.columns)):
+            cells = [member.cells[n] for member in roster.members.values()]
+            notation = sheet.notations[start + n] = Notation.of(cells, Field())
+            for row, member in members:
+                sheet.rows[row][start + n] = notation.typed(member.cells[n])

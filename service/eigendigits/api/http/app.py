@@ -15,11 +15,15 @@ from starlette.types import ASGIApp
 from eigendigits.api.http.bodies.json_arrays import read_array, split_list
 from eigendigits.api.http.middleware import Middleware
 from eigendigits.api.http.openapi import Schema, describe
-from eigendigits.api.http.routes import corrections, forms, images, oip, operations
+from eigendigits.api.http.routes import corrections, forms, images, oip, operations, reading
 from eigendigits.serving.engine import Engine
 from eigendigits.serving.settings import ServiceSettings
 
-_ROUTES = [*images.ROUTES, *forms.ROUTES, *corrections.ROUTES, *operations.ROUTES, *oip.ROUTES]
+_ROUTES = [
+    route
+    for group in (images, reading, forms, corrections, operations, oip)
+    for route in group.ROUTES
+]
 _PAGE = Path(__file__).parent / "static"
 _OWN_FILES_ONLY = {"content-security-policy": "default-src 'self'; img-src 'self' data: blob:"}
 
@@ -39,13 +43,16 @@ class App(FastAPI):
         """Other transports, which run for as long as the app does."""
         self.add_route("/", lambda _: FileResponse(_PAGE / "index.html", headers=_OWN_FILES_ONLY))
         self.mount(
-            "/page", StaticFiles(directory=_PAGE, packages=[("eigendigits.review", "static")])
+            "/page",
+            StaticFiles(directory=_PAGE, packages=[("eigendigits.sheets.review", "static")]),
         )
         self.add_route("/docs", _docs)
         self.mount("/docs", StaticFiles(packages=[("fastapi_offline", "static")]))
 
     def openapi(self) -> Schema:
-        self.openapi_schema = self.openapi_schema or describe(_ROUTES, bool(self.engine.keys))
+        off = [] if self.engine.corrections else corrections.ROUTES
+        routes = [route for route in _ROUTES if route.is_listed and route not in off]
+        self.openapi_schema = self.openapi_schema or describe(routes, bool(self.engine.keys))
         return self.openapi_schema
 
     def build_middleware_stack(self) -> ASGIApp:
@@ -57,7 +64,12 @@ class App(FastAPI):
             allow_origins=[origin.rstrip("/") for origin in origins],
             allow_methods=["GET", "HEAD", "POST"],
             allow_headers=["*"],
-            expose_headers=["X-Request-ID", "Retry-After", oip.JSON_LENGTH.decode()],
+            expose_headers=[
+                "X-Request-ID",
+                "Retry-After",
+                "X-Page-Count",
+                oip.JSON_LENGTH.decode(),
+            ],
         )
 
 

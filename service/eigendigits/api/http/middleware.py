@@ -10,11 +10,14 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from eigendigits.api.http.errors import (
     CLIENT_LEFT,
+    Failure,
     MethodError,
     NoRouteError,
     ShutdownError,
     error_reply,
+    problem,
 )
+from eigendigits.api.http.replies import Stream
 from eigendigits.api.http.request import Request
 from eigendigits.api.http.routing import Route
 from eigendigits.serving.engine import Engine
@@ -35,7 +38,7 @@ class Middleware:
         if scope["type"] != "http":
             return await self._pages(scope, receive, send)
         engine, request, status = self._engine, Request(self._engine, scope, receive), 0
-        context, path = request.context, request.path
+        context, path, reply = request.context, request.path, None
 
         async def send_with_id(message: Message) -> None:
             nonlocal status
@@ -54,21 +57,25 @@ class Middleware:
             context.route = route.path
             if route.method != ("GET" if context.method == "HEAD" else context.method):
                 raise MethodError("GET, HEAD" if route.method == "GET" else route.method)
-            await (await route.endpoint(request)).send(send_with_id, engine.settings.stall_seconds)
+            reply = await route.endpoint(request)
+            await reply.send(send_with_id, engine.settings.stall_seconds)
         except DisconnectedError as error:
             traceback.clear_frames(error.__traceback__)
             status = CLIENT_LEFT
         except (Exception, asyncio.CancelledError) as error:
             if isinstance(error, Exception):
-                reply = error_reply(engine.explain(context, error), path)
+                told = engine.explain(context, error)
             elif _DRAIN_IS_OVER in str(error):
-                reply = error_reply(ShutdownError("the service is stopping; send it again"), path)
+                told = ShutdownError("the service is stopping; send it again")
             else:
                 raise
             # The error and its frames refer to each other, and would keep the body in memory.
             traceback.clear_frames(error.__traceback__)
             if not status:
-                await reply.send(send_with_id, engine.settings.stall_seconds)
+                await error_reply(told, path).send(send_with_id, engine.settings.stall_seconds)
+            elif isinstance(reply, Stream):
+                last = Failure("error", problem(told))
+                await reply.end_with(last, send, engine.settings.stall_seconds)
         finally:
             engine.finish(context, status)
 

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from eigendigits.api.http.errors import Failure, Problem
+from eigendigits.api.http.replies import NDJSON
 from eigendigits.api.http.routing import Route
 from eigendigits.api.oip import messages
 from eigendigits.encoding import data_url
@@ -35,6 +36,7 @@ _ERRORS = {
     507: "The corrections are full, or cannot be written.",
 }
 _BYTES = {"type": "string", "format": "binary"}
+_LINES = "A line of JSON for each page, sent as soon as it is read."
 _REFERENCE = "#/components/schemas/{name}"
 _IMAGE = {"$ref": _REFERENCE.format(name="Image")}
 _IN_PATH = {"in": "path", "required": True, "schema": {"type": "string", "pattern": "^[^/]+$"}}
@@ -104,6 +106,8 @@ class _Document:
             content = {"application/json": {"schema": self._one_or_batch(route.reply)}}
         elif route.reply:
             content = {"application/json": {"schema": self.schema(route.reply)}}
+        if route.task is Read:
+            content[NDJSON.decode()] = {"schema": {"type": "string", "description": _LINES}}
         if route.task is Reconstruct:
             content["image/png"] = {"schema": _BYTES}
         if route.reply is messages.InferenceResponse:
@@ -160,6 +164,7 @@ def _image_bodies(task: type[Task[Any]]) -> Schema:
         for shape in shapes:
             shape["properties"] = shape["properties"] | {"candidates": _list({"type": "string"})}
         form["candidates"] = {"type": "string", "description": "One a line.", "examples": [""]}
+        form["roster"] = _BYTES | {"description": "A CSV or XLSX file that has the candidates."}
         form["form"] = _BYTES | {"description": "A form file, in place of form=NAME."}
         form["form_picture"] = _BYTES | {"description": "The picture that it names."}
         form["form_files"] = form["files"] | {"description": "The rosters that it names."}
@@ -198,8 +203,10 @@ def _slip() -> Image.Image:
 
 
 def _query_parameters(options: type[Task[Any]]) -> list[Schema]:
+    examples = {"label": {"example": "7"}} if options is Correct else {}
     return [
         {"name": name, "in": "query", "description": option.description, "schema": option.schema}
+        | examples.get(name, {})
         for name, option in declared(options).items()
     ]
 

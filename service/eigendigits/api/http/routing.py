@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from eigendigits.api.http.replies import Reply
+from eigendigits.api.http.replies import Reply, Stream
 from eigendigits.api.http.request import Request
 from eigendigits.serving.tasks import Task
 
@@ -15,8 +15,10 @@ class Route(Struct):
 
     method: str
     path: str
-    endpoint: Callable[[Request], Awaitable[Reply]]
+    endpoint: Callable[[Request], Awaitable[Reply | Stream]]
     reply: Any = None
     """The type of its JSON; for a route with a `task`, of one picture's result."""
     task: type[Task[Any]] | None = None
     is_probe: bool = False
+    is_listed: bool = True
+    """Whether the OpenAPI document has it."""

@@ -110,6 +110,7 @@ def plan(
     without_output = {
         "grid": options.field.grid,
         "all": options.field.all,
+        "layout": options.field.layout,
         "form": options.form,
         "top": options.top,
         "preview": options.preview,

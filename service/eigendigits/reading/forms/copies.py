@@ -1,6 +1,7 @@
 """Sorts a stack's pages into copies of a form, so that a missing page does not shift the rest."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, groupby
 from typing import NamedTuple, TypeAlias
 
@@ -28,8 +29,26 @@ def group_pages(pages: Iterable[Reading], origins: Sequence[int], count: int) ->
         nearby = origins[max(pair[0] - 1, 0) : pair[0] + 2]
         return origins[pair[0]] if nearby.count(origins[pair[0]]) > 1 else None
 
+    if count == 1:  # so none waits for the next
+        yield from ({place: page} for place, page in enumerate(pages))
+        return
     for _, run in groupby(enumerate(pages), document):
         yield from _of_run(run, count)
+
+
+def finished_groups(pages: Sequence[Reading], origins: Sequence[int], count: int) -> list[Group]:
+    """Return the groups that the first pages of a stack settle, whatever the later ones are."""
+
+    def so_far() -> Iterator[Reading]:
+        yield from pages
+        if len(pages) < len(origins):
+            raise BlockingIOError
+
+    groups: list[Group] = []
+    with suppress(BlockingIOError):
+        for group in group_pages(so_far(), origins, count):
+            groups.append(group)
+    return groups
 
 
 def _of_run(run: Iterator[tuple[int, Reading]], count: int) -> Iterator[Group]:
@@ -37,7 +56,7 @@ def _of_run(run: Iterator[tuple[int, Reading]], count: int) -> Iterator[Group]:
     for place, page in run:
         if not isinstance(page, FormPage):
             yield {place: page}
-        elif page.form_page == count > 1:
+        elif page.form_page == count:
             rest = [(place, page), *run]
             yield from min((list(_in_order(rest, count, step)) for step in (1, -1)), key=len)
         else:

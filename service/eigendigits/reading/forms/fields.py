@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from eigendigits.errors import BadValueError, require_extra
 from eigendigits.options import Count, Threshold, declared
-from eigendigits.reading.fields import Field
+from eigendigits.reading.fields import READING_ONLY, Field
 
 Kind = Literal["number", "tick", "text"]
 CheckDigit = Literal["luhn", "ean"]
@@ -47,7 +47,7 @@ class FormField(Struct, frozen=True):
 
 _ANY_KIND = ["region", "kind", "page", "required", "threshold"]
 KEYS: dict[Kind, list[str]] = {
-    "number": [key for key in declared(FormField) if key not in ("all", "header", "ocr")],
+    "number": [key for key in declared(FormField) if key not in READING_ONLY],
     "tick": [*_ANY_KIND, "grid"],
     "text": [*_ANY_KIND, "grid"],
 }

@@ -5,7 +5,7 @@ The boxes may share their sides, stand apart or in groups, or be a comb, which h
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice, product
+from itertools import chain, islice, product
 from typing import NamedTuple
 
 import numpy as np
@@ -99,6 +99,13 @@ def find_rows(picture: Image.Image, count: int) -> list[Cells]:
     likeliest = (alone or fitting)[:_MOST_ROWS]
     # A comb must be cut with its ticks standing on the line.
     return [r if r.is_upright or r.side_share < 1 else r.turned(2) for r in likeliest]
+
+
+def row_lengths(picture: Image.Image, fewest: int) -> list[int]:
+    """Return how many boxes the rows have that are no part of a table, the likeliest first."""
+    plain = ImageOps.invert(picture) if has_light_ink(picture) else picture
+    rows = _distinct(list(chain(*_search(plain, 2 * fewest))))
+    return list(dict.fromkeys(boxes.shape[1] for boxes, _ in rows if not boxes.in_table))
 
 
 def find_combs(picture: Image.Image) -> list[Cells]:

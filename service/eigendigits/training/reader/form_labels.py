@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from eigendigits.datasets.dataset import check_count
 from eigendigits.datasets.listing import FILE_COLUMNS, LISTINGS, file_finder
-from eigendigits.datasets.spreadsheet import OPENING_LINES, read_columns, read_rows
+from eigendigits.datasets.spreadsheet import OPENING_LINES, first_existing, read_columns, read_rows
 from eigendigits.errors import BadValueError, DatasetError, warn
 from eigendigits.model.artifact import AnyModel
 from eigendigits.model.registry import Folder, load_any, load_reader
@@ -55,7 +55,8 @@ def read_form_labels(
         raise BadValueError(f"{given[0]} does not go with a form; make a labels file for each part")
     if labels is not None or not isinstance(data, str | os.PathLike):
         raise BadValueError("with a form, give a labels file, or the folder that has labels.csv")
-    path = folder / LISTINGS[0] if (folder := local_path(data)).is_dir() else folder
+    if (path := local_path(data)).is_dir():
+        path = first_existing([path / name for name in LISTINGS])
     fields = {own: form.zones[name].options for name, each in form.columns.items() for own in each}
     file_column, has_pages, columns = _header(path, list(fields))
     names = [file_column, *["page"] * has_pages, *columns.values()]

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from eigendigits.datasets import Dataset, Split, read_dataset
-from eigendigits.datasets.spreadsheet import read_rows, unescaped
+from eigendigits.datasets.spreadsheet import TABLE_SUFFIXES, as_typed, first_existing, read_rows
 from eigendigits.errors import BadValueError, DatasetError, EigenDigitsError
 from eigendigits.intake.batches import paginate
 from eigendigits.intake.pictures import Picture, Pictures, one_picture
@@ -19,7 +19,7 @@ from eigendigits.model.fitted import Model
 from eigendigits.numerics.threads import map_threads
 from eigendigits.options import parse_options
 from eigendigits.progress import track
-from eigendigits.reading.fields import Field, ReadOptions
+from eigendigits.reading.fields import READING_ONLY, Field, ReadOptions
 from eigendigits.reading.picture import FLAT_SIZE, Grey, load_grey
 from eigendigits.reading.recognise.notation import as_read, typed_symbols
 from eigendigits.training.examples import report_unreadable
@@ -60,7 +60,7 @@ def read_labelled(
 ) -> Labelled:
     """Accept a folder with labels.csv or a list of such; or, with `labels`, pictures themselves."""
     field = parse_options(Field, options)
-    if given := [name for name in ("all", "header", "ocr") if getattr(field, name)]:
+    if given := [name for name in READING_ONLY if getattr(field, name)]:
         raise BadValueError(
             f"{given[0]} is only for reading; a label is a number, or a whole table"
         )
@@ -127,15 +127,18 @@ def picture_digest(grey: Grey) -> str:
 
 
 def _labels(dataset: Dataset, field: Field) -> Iterable[Any]:
-    """Return a listing's texts or, for tables without one, the CSV file beside each picture."""
+    """Return a listing's texts or, for tables without one, the table beside each picture."""
     if dataset.labels is not None and (dataset.table_rows is not None or not field.grid):
         return dataset.labels
     if not field.grid:
         raise DatasetError(f"{dataset.origin} needs a labels.csv with the columns file and text")
-    files = (Path(source).with_suffix(".csv") for source in dataset.sources())
-    return (
-        [[unescaped(c) for c in row] for _, row in read_rows(f, keep_empty=True)] for f in files
-    )
+    return map(_table_beside, map(Path, dataset.sources()))
+
+
+def _table_beside(picture: Path) -> list[list[str]]:
+    file = first_existing([picture.with_suffix(suffix) for suffix in TABLE_SUFFIXES])
+    rows = read_rows(file, keep_empty=True)
+    return [[as_typed(cell, f"{file}, line {line}") for cell in row] for line, row in rows]
 
 
 def as_text(label: object, field: Field, source: str) -> str:

@@ -67,15 +67,17 @@ def read_inputs(
         return Inputs(_from_npy(npy.read_npy(body), size, limits))
     if kind == "file":
         return Inputs(Pictures([_raw_file(body)], single=True))
-    files, filenames, single, candidates, form = read_multipart(
-        body, content_type, limits.max_batch
-    )
-    names = ["file"] if single else [f"files[{n}]" for n in range(len(files))]
+    parts = read_multipart(body, content_type, limits.max_batch)
+    names = [
+        name or ("file" if parts.single else f"files[{n}]")
+        for n, name in enumerate(parts.filenames)
+    ]
     return Inputs(
-        Pictures([_raw_file(file) for file in files], single, names),
-        filenames,
-        candidates=candidates,
-        form=form,
+        Pictures(parts.files, parts.single, names),
+        parts.filenames,
+        candidates=parts.candidates,
+        form=parts.form,
+        roster=parts.roster,
     )
 
 
@@ -83,8 +85,8 @@ def _raw_file(content: bytes) -> Picture:
     if is_readable(content):
         return content
     return UnknownFormatError(
-        f"is not a {FORMATS} file; send a file's own bytes, or send a data URL or base64 text "
-        'in UTF-8 JSON, as {"image": "…"}'
+        f"is not a {FORMATS} file, nor a PDF for /read; send a file's own bytes, or send a data "
+        'URL or base64 text in UTF-8 JSON, as {"image": "…"}'
     )
 
 

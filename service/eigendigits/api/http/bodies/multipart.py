@@ -1,4 +1,4 @@
-"""Reads multipart bodies: one `file`, or `files` repeated; and perhaps `candidates` or a form."""
+"""Reads multipart bodies: one `file`, or `files` repeated; and perhaps candidates or a form."""
 
 import math
 from collections import Counter
@@ -27,13 +27,14 @@ class Multipart(NamedTuple):
     """Whether the field was `file`."""
     candidates: list[str] | None
     form: SentForm | None
+    roster: Upload | None
 
 
 def read_multipart(body: bytes, content_type: bytes, most: int) -> Multipart:
     fields, files, names, lists = [], [], [], []
-    uploads: dict[str, list[Upload]] = {name: [] for name in _FORM_PARTS}
+    uploads: dict[str, list[Upload]] = {name: [] for name in (*_FORM_PARTS, "roster")}
     for part in _parts(body, content_type, most):
-        if (name := _text(part.field_name)) not in ("file", "files", "candidates", *_FORM_PARTS):
+        if (name := _text(part.field_name)) not in ("file", "files", "candidates", *uploads):
             raise BadValueError(
                 f"unknown form field {name[:40]!r}; expected `file`, or `files` repeated, "
                 "with options in the query string"
@@ -58,7 +59,10 @@ def read_multipart(body: bytes, content_type: bytes, most: int) -> Multipart:
             f"the form has {len(files)} files; expected one as `file`, or a batch all as `files`"
         )
     candidates = "\n".join(lists).split(maxsplit=MAX_CANDIDATES) if lists else None
-    return Multipart(files, names, fields == ["file"], candidates, _form(*uploads.values()))
+    if len(rosters := uploads.pop("roster")) > 1:
+        raise BadValueError(f"there are {len(rosters)} rosters; send one")
+    form, roster = _form(*uploads.values()), next(iter(rosters), None)
+    return Multipart(files, names, fields == ["file"], candidates, form, roster)
 
 
 def _form(sources: list[Upload], pictures: list[Upload], files: list[Upload]) -> SentForm | None:
@@ -86,7 +90,7 @@ def _parts(body: bytes, content_type: bytes, most: int) -> list[Field | File]:
 
     def add(part: Field | File) -> None:
         name = part.field_name or b""
-        counts["form" if name.startswith(b"form") else name == b"candidates"] += 1
+        counts["form" if name.startswith((b"form", b"roster")) else name == b"candidates"] += 1
         if counts["form"] > _MOST_FORM_FILES + 2:
             raise LimitError(f"there are more than {_MOST_FORM_FILES} form_files, the limit")
         if counts[False] > most:

@@ -1,4 +1,4 @@
-"""/classify, /read, /embed and /reconstruct."""
+"""/classify, /embed and /reconstruct."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-from msgspec import UNSET, Raw
+from msgspec import Raw
 from msgspec.json import encode
 from msgspec.structs import replace
 
@@ -17,12 +17,8 @@ from eigendigits.api.http.request import Request, read_options
 from eigendigits.api.http.routing import Route
 from eigendigits.encoding import to_file
 from eigendigits.errors import BadValueError, EigenDigitsError
-from eigendigits.reading.forms.copies import Copy
-from eigendigits.reading.results import Reading
 from eigendigits.serving.costs import Cost, parsing_cost
-from eigendigits.serving.forms import form_cost, with_form
 from eigendigits.serving.loaded_model import LoadedModel
-from eigendigits.serving.reading import Read
 from eigendigits.serving.results import Classification, Embedding, Rebuilt
 from eigendigits.serving.tasks import (
     Classify,
@@ -44,19 +40,6 @@ async def classify(request: Request) -> Reply:
     return await answer(request, await accept(request, Classify))
 
 
-async def read(request: Request) -> Reply:
-    """Read a whole number, a row of boxes, a table or a form, in a picture or on a PDF's pages."""
-    engine, context, task = request.engine, request.context, read_options(Read, request.query)
-    loaded = await engine.choose_model(context, task)
-    cost, parse = await _receive(request, loaded)
-    inputs = await engine.run(context, cost, parse)
-    if task.options.form or inputs.form:
-        prepare = partial(with_form, task, inputs, engine.settings)
-        task = await engine.run(context, form_cost(inputs), prepare)
-    job = await engine.run(context, cost, lambda: engine.plan(task, loaded, inputs))
-    return await engine.execute(context, job, partial(_readings_as_json, job))
-
-
 async def embed(request: Request) -> Reply:
     """Project images onto the eigenspace."""
     return await answer(request, await accept(request, Embed))
@@ -68,7 +51,7 @@ async def reconstruct(request: Request) -> Reply:
     task = read_options(Reconstruct, request.query)
     # The body may name another model, and then the digest is that one's.
     loaded = await engine.choose_model(context, replace(task, digest=None))
-    cost, parse = await _receive(request, loaded)
+    cost, parse = await receive(request, loaded)
     inputs = await engine.run(context, cost, parse)
     if inputs.weights is not None:
         loaded = await engine.choose_for_weights(context, task, inputs.embedded_by)
@@ -88,7 +71,6 @@ async def reconstruct(request: Request) -> Reply:
 
 ROUTES = [
     Route("POST", "/classify", classify, Classification, Classify),
-    Route("POST", "/read", read, Reading, Read),
     Route("POST", "/embed", embed, Embedding, Embed),
     Route("POST", "/reconstruct", reconstruct, Rebuilt, Reconstruct),
 ]
@@ -98,11 +80,11 @@ async def accept(request: Request, task_type: type[Task[Outcome]]) -> Job[Outcom
     """Read the options and the body."""
     engine, task = request.engine, read_options(task_type, request.query)
     loaded = await engine.choose_model(request.context, task)
-    cost, parse = await _receive(request, loaded)
+    cost, parse = await receive(request, loaded)
     return await engine.run(request.context, cost, lambda: engine.plan(task, loaded, parse()))
 
 
-async def _receive(request: Request, loaded: LoadedModel) -> tuple[Cost, Callable[[], Inputs]]:
+async def receive(request: Request, loaded: LoadedModel) -> tuple[Cost, Callable[[], Inputs]]:
     """Wait for the body. Return the cost of parsing it, and the function that does so."""
     limits, content_type = request.engine.settings, request.headers.get(b"content-type", b"")
     declared = declared_kind(content_type)
@@ -114,29 +96,10 @@ async def _receive(request: Request, loaded: LoadedModel) -> tuple[Cost, Callabl
 
 
 async def answer(request: Request, job: Job[Any]) -> Reply:
-    return await request.engine.execute(request.context, job, lambda found: _as_json(job, found))
+    return await request.engine.execute(request.context, job, lambda found: as_json(job, found))
 
 
-def _readings_as_json(job: Job[list[Reading]], pages: list[Reading]) -> Reply:
-    task, names = job.task, job.inputs.filenames
-    assert isinstance(task, Read)
-    copies = task.copies(job, pages)
-
-    def encoded(copy: Copy) -> Failure | dict[str, Any]:
-        if (reading := copy.reading).error:
-            return Failure("error", problem(reading.error), reading.page or UNSET)
-        shown = reading.as_json(task.formats)
-        for page, place in zip(shown.get("pages", ()), copy.places, strict=False):
-            page |= (
-                {"filename": names[place]} if names and place is not None and names[place] else {}
-            )
-        return shown
-
-    inputs = replace(job.inputs, filenames=names and [names[copy.first] for copy in copies])
-    return _as_json(replace(job, inputs=inputs), map(encoded, copies))
-
-
-def _as_json(job: Job[Any], found: Iterable[Any]) -> Reply:
+def as_json(job: Job[Any], found: Iterable[Any]) -> Reply:
     results, model = _named(found, job.inputs), job.model.identity
     if job.inputs.pictures.single:
         return Reply(_with(next(results), model=model))

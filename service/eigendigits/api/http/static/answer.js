@@ -1,6 +1,7 @@
 // Shows the answer for one number or digit.
 
-import { $, percent, sentence, withUnit } from "./view.js";
+import { sentence } from "./dom.js";
+import { $, percent, withUnit } from "./view.js";
 
 const MEANINGS = {
   ok: "The model trusts this answer.",

@@ -2,12 +2,13 @@
 
 import { showAnswer } from "./answer.js";
 import { offerCorrection } from "./correction.js";
+import { element } from "./dom.js";
 import { NEIGHBORS, explain } from "./explanation.js";
 import { Latest } from "./latest.js";
 import * as models from "./models.js";
 import { Pad } from "./pad.js";
 import { curlLine, send } from "./service.js";
-import { $, element, showProblem, showRequest } from "./view.js";
+import { $, showProblem, showRequest } from "./view.js";
 
 const TABS = {
   number: {
@@ -42,6 +43,8 @@ export function enter(name) {
   $("samples").replaceChildren();
   settle();
 }
+
+export const chosenFile = () => picture();
 
 export const leave = () => settle();
 
@@ -93,6 +96,7 @@ function show({ file, reply, model, line } = {}) {
   showRequest(line);
   const isLost = reply?.status === "unfamiliar" && pad.drawnOn;
   $("as-number").hidden = !isLost || tab === TABS.number;
+  $("as-page").hidden = reply?.status !== "unfamiliar" || pad.drawnOn || tab !== TABS.number;
 }
 
 function fail(error) {

@@ -2,7 +2,8 @@
 
 import { Latest } from "./latest.js";
 import { reconstruct } from "./service.js";
-import { $, counted, percent, showProblem } from "./view.js";
+import { counted } from "./dom.js";
+import { $, percent, showProblem } from "./view.js";
 
 export const NEIGHBORS = 6;
 

@@ -1,6 +1,7 @@
 // One field of the form that is being made: its row of settings, and its rectangle on the page.
 
-import { $, element, percent } from "./view.js";
+import { element } from "./dom.js";
+import { $, percent } from "./view.js";
 
 export class Field {
   row = $("field").content.firstElementChild.cloneNode(true);

@@ -1,14 +1,14 @@
 // The tab on which a form is made: a blank, its fields, a trial on a filled copy, and the form file.
 
 import { offerCorrection } from "./correction.js";
-import { saveFile } from "./csv.js";
+import { counted, saveFile, sentence } from "./dom.js";
 import { followDrags } from "./form-dragging.js";
 import { Field } from "./form-field.js";
 import { formFile } from "./form-file.js";
 import { Latest } from "./latest.js";
 import * as models from "./models.js";
 import { send } from "./service.js";
-import { $, counted, sentence, showProblem, showRequest } from "./view.js";
+import { $, showProblem, showRequest } from "./view.js";
 
 const PATIENCE_MS = 20_000;
 const IN_THE_MIDDLE = [0.4, 0.48, 0.6, 0.52];

@@ -22,11 +22,17 @@ export class Latest {
     this.#running = null;
   }
 
+  // Starts the wait anew, for a task that has shown that it is getting on.
+  extend() {
+    clearTimeout(this.#timer);
+    const slow = { slow: true, message: "The service has not answered yet. Still waiting…" };
+    this.#timer = setTimeout(this.#fail, this.#patience, slow);
+  }
+
   async run(task, show) {
     this.cancel();
     const { signal } = (this.#running = new AbortController());
-    const slow = { slow: true, message: "The service has not answered yet. Still waiting…" };
-    this.#timer = setTimeout(this.#fail, this.#patience, slow);
+    this.extend();
     const outcome = await task(signal).then(
       (result) => () => show(result),
       (error) => () => this.#fail(error),

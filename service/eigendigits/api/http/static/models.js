@@ -20,6 +20,12 @@ export const current = () => model;
 
 export const chosen = () => $("models").value;
 
+export function choose(name) {
+  if (name === chosen()) return;
+  choices[kind] = name;
+  connect();
+}
+
 export function connect(wanted = kind) {
   [kind, model] = [wanted, null];
   const task = async (signal) => {

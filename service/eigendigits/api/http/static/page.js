@@ -9,6 +9,8 @@ import { $, showProblem } from "./view.js";
 
 const TABS = { number: drawing, scan, form, digit: drawing };
 
+const DOCUMENT = /^application\/pdf|\.(pdf|tiff?|[ct]sv|xlsx)$/i; // by type and name; a TIFF may have pages
+
 let name = null;
 
 function openTab() {
@@ -27,15 +29,19 @@ function reconnect() {
   models.connect();
 }
 
-// One picture can be a digit, and any file a form. Anything else is for the tab that shows what was found where.
+// One picture can be a digit or a number, and any file a form. Anything else is a stack.
 function useFiles([...files]) {
   if (!files.length) return;
+  const isPicture = files.length === 1 && !DOCUMENT.test(`${files[0].type} ${files[0].name}`);
   const isDigit = name === "digit" && files.length === 1 && files[0].type !== "application/pdf";
-  if (!isDigit && name !== "form") {
-    location.hash = "scan";
-    openTab();
-  }
-  TABS[name].useFiles(files);
+  if (isDigit || name === "form" || (name === "number" && isPicture)) TABS[name].useFiles(files);
+  else useAsStack(files);
+}
+
+function useAsStack(files) {
+  location.hash = "scan";
+  openTab();
+  scan.useFiles(files);
 }
 
 addEventListener("hashchange", openTab);
@@ -44,7 +50,8 @@ models.events.addEventListener("ready", () => TABS[name].start());
 models.events.addEventListener("locked", () => drawing.pad.drawnOn || $("key").select());
 $("models").addEventListener("change", reconnect);
 $("retry").addEventListener("click", reconnect);
-$("format").addEventListener("change", () => TABS[name].read());
+$("format").addEventListener("change", drawing.read);
+$("as-page").addEventListener("click", () => useAsStack([drawing.chosenFile()]));
 
 $("unlock").addEventListener("submit", (event) => {
   event.preventDefault();

@@ -36,35 +36,54 @@ export function reconstruct(image, model, components, signal) {
 
 // Sends one file, or an array of them as a batch; and any other parts, by name.
 export async function send(route, options, files, signal, parts = {}) {
+  return ask(address(route, options), { method: "POST", body: await multipart(files, parts), signal });
+}
+
+// The same for a reply of JSON lines. Yields those that have arrived, as a list.
+export async function* stream(route, options, files, signal, parts) {
+  const reply = await accepted(address(route, options), { method: "POST", body: await multipart(files, parts), signal });
+  const reader = reply.body.pipeThrough(new TextDecoderStream()).getReader();
+  for (let rest = "", piece; !(piece = await reader.read().catch(() => ({ done: true }))).done; ) {
+    const lines = (rest + piece.value).split("\n");
+    rest = lines.pop();
+    const records = lines.map((line) => JSON.parse(line));
+    const { error } = records.at(-1) ?? {};
+    if (error) throw refusal(error.status, error.detail);
+    if (records.length) yield records;
+  }
+}
+
+async function multipart(files, parts) {
   const body = new FormData();
-  for (const [name, part] of Object.entries(parts)) body.append(name, part);
-  for (const file of [files].flat()) {
+  const named = [files].flat().map((file) => [Array.isArray(files) ? "files" : "file", file]);
+  for (const [name, file] of [...Object.entries(parts), ...named]) {
     // Left to fetch, a file that cannot be opened would look like a service that is down.
     await (file.size ? file.slice(0, 1) : file).arrayBuffer().catch(() => {
-      throw new Refusal(400, `${file.name} cannot be opened. If it is a folder, drop the files in it.`);
+      throw new Refusal(400, `${file.name} cannot be opened. If it has changed, choose it again; if it is a folder, drop the files in it.`);
     });
-    body.append(Array.isArray(files) ? "files" : "file", file);
+    body.append(name, file);
   }
-  return ask(address(route, options), { method: "POST", body, signal });
+  return body;
 }
 
 // The same from a shell. It names a variable in the key's place, because people share such lines.
-export async function curlLine(route, options, files) {
+export async function curlLine(route, options, files, parts = {}) {
   const words = ["curl", quote(new URL(address(route, options), document.baseURI).href)];
   if (key) words.push('-H "Authorization: Bearer $EIGENDIGITS_API_KEY"');
   const named = Array.isArray(files) || files.size > LARGEST_INLINE ? [files].flat() : [];
   if (Array.isArray(files)) {
-    for (const { name } of files) words.push("-F", quote(`files=@"./${name.replace(/["\\]/g, "\\$&")}"`));
+    const all = [...files.map((file) => ["files", file]), ...Object.entries(parts)];
+    for (const [field, { name }] of all) words.push("-F", quote(`${field}=@"./${name.replace(/["\\]/g, "\\$&")}"`));
   } else if (named.length) {
     words.push("--data-binary", quote(`@./${files.name}`));
   } else {
     const image = btoa(bytesAsText(new Uint8Array(await files.arrayBuffer())));
     words.push("--data", quote(JSON.stringify({ image })));
   }
-  return { text: words.join(" "), needsKey: Boolean(key), files: named };
+  return { text: words.join(" "), needsKey: Boolean(key), files: [...named, ...Object.values(parts)] };
 }
 
-export function refusal(status, detail) {
+function refusal(status, detail) {
   if (status === 401) {
     return new Refusal(401, key ? "That API key is not accepted." : "This service needs an API key.");
   }
@@ -80,13 +99,17 @@ const quote = (word) => `'${word.replaceAll("'", "'\\''")}'`;
 const bytesAsText = (bytes) => String.fromCharCode(...bytes);
 
 async function ask(path, options) {
+  const reply = await accepted(path, options);
+  return reply.json().catch(() => Promise.reject(refusal(reply.status)));
+}
+
+async function accepted(path, options) {
   const bearer = `Bearer ${bytesAsText(new TextEncoder().encode(key))}`;
   const headers = key ? { Authorization: bearer } : {};
   const reply = await fetch(path, { ...options, headers }).catch(() => {
     throw new Refusal(0, "The request did not get through. Is the service running?");
   });
+  if (reply.ok) return reply;
   // A proxy's errors are not JSON.
-  const body = await reply.json().catch(() => null);
-  if (reply.ok && body) return body;
-  throw refusal(reply.status, body?.detail);
+  throw refusal(reply.status, (await reply.json().catch(() => null))?.detail);
 }

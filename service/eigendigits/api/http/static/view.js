@@ -1,16 +1,8 @@
-// What every tab shows. What the service or a file says goes in as text, never as markup.
+// What every tab shows.
+
+import { counted } from "./dom.js";
 
 export const $ = (id) => document.getElementById(id);
-
-export function element(tag, properties = {}, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
-
-export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-
-export const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
 
 // Rounding must claim neither certainty nor impossibility.
 export function percent(share) {

@@ -1,0 +1,111 @@
+"""`layout=auto`: reads a page as a number, as boxes and as a table, and keeps what says most."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+from msgspec.structs import replace
+from PIL.Image import Image
+
+from eigendigits.errors import LimitError
+from eigendigits.reading.fields import Field, Grid
+from eigendigits.reading.locate.boxes import row_lengths
+from eigendigits.reading.recognise.masks import MAX_CHARACTERS
+from eigendigits.reading.results import DOUBTED, Reading
+
+_FEWEST_BOXES, _MOST_ROWS = 3, 5
+_TEMPER = 0.25  # the power of a confidence: one doubtful digit must not rule out the other seven
+_UNFAMILIAR_WEIGHT = 0.3
+# Read as one line, rules turn into digits and cells run together. So a tie goes to the rules.
+_TABLE_WEIGHT, _BOXES_WEIGHT = 1.1, 1.2
+_LEAST_FILLED = 1.5  # texts that a table must be expected to hold
+_RIVAL, _PLAUSIBLE = 0.5, 0.4  # the least share of the best one's evidence; the least confidence
+
+
+class _Candidate(NamedTuple):
+    reading: Reading
+    evidence: float
+    """About how many digits it accounts for."""
+
+    def overlaps(self, other: "_Candidate") -> bool:
+        if not ((one := self.reading.box) and (two := other.reading.box)):
+            return False
+        return all(one[n] < two[n + 2] and two[n] < one[n + 2] for n in (0, 1))
+
+
+def read_any_layout(read: Callable[[Field], Reading], picture: Image, field: Field) -> Reading:
+    """A page that has numbers in more than one place is never `ok`."""
+    field = replace(field, layout=None)
+    found = [as_line := _Candidate(line := read(field), _digits(line))]
+    if field.candidates is None:  # which are for one number
+        with suppress(LimitError):
+            table = read(replace(field, grid=Grid(None)))
+            if table.cells and sum(map(_plainness, table.parts)) >= _LEAST_FILLED:
+                found.append(_Candidate(table, _TABLE_WEIGHT * sum(map(_digits, _body(table)))))
+                if len(table.cells) > 1 and (not line.text or as_line.overlaps(found[1])):
+                    del found[0]
+    fewest = max(_FEWEST_BOXES, field.allowed.digit_count, _RIVAL * found[-1].evidence)
+    for row in _rows_of_boxes(read, picture, field, fewest):
+        # A printed pattern behind a number passes for boxes, but not for boxes without a fault.
+        is_pattern = row.reading.detail and line.status != "unfamiliar" and row.overlaps(as_line)
+        found += [] if is_pattern else [row]
+    best, *others = sorted(found, key=lambda one: -one.evidence)
+    if best.reading.cells and not best.evidence:
+        _doubt(best.reading, "the table has no number besides its headings")
+    for other in others:
+        is_rival = other.evidence > _RIVAL * best.evidence and not other.overlaps(best)
+        if is_rival and (other.reading.cells or (other.reading.confidence or 0) > _PLAUSIBLE):
+            _doubt(best.reading, f"the page also has {_described(other.reading)}")
+    return best.reading
+
+
+def _rows_of_boxes(
+    read: Callable[[Field], Reading], picture: Image, field: Field, fewest: float
+) -> Iterator[_Candidate]:
+    if fewest > MAX_CHARACTERS:
+        return
+    counts = (n for n in row_lengths(picture, _FEWEST_BOXES) if fewest <= n <= MAX_CHARACTERS)
+    for count in islice(counts, _MOST_ROWS):
+        (row := read(replace(field, boxes=count))).boxes = count
+        filled = min(len(row.characters) / count, 1)
+        if row.text and row.status != "unfamiliar":
+            yield _Candidate(row, _BOXES_WEIGHT * filled * _digits(row))
+
+
+def _digits(reading: Reading) -> float:
+    count = 0 if reading.kind else sum(map(str.isdigit, reading.text or ""))
+    weight = _UNFAMILIAR_WEIGHT if reading.status == "unfamiliar" else 1
+    return float(count * weight * (reading.confidence or 0) ** _TEMPER)
+
+
+def _plainness(cell: Reading) -> float:
+    """Any stray stroke reads as a 1."""
+    is_plain = cell.status != "unfamiliar" and (cell.text or "").strip("1-./")
+    return cell.confidence or 0 if is_plain else 0
+
+
+def _body(table: Reading) -> list[Reading]:
+    """Leave out the cells that only number the rows or the columns, as on an empty marks grid."""
+    rows = table.cells or []
+    numbering = set()
+    for edge in (rows[0], [row[0] for row in rows]) if len(rows) > 1 else ():
+        for start in 0, 1:
+            own = [cell for n, cell in enumerate(edge, start) if cell.text == str(n)]
+            if 2 * len(own) >= len(edge) and len(rows[0]) > 1:
+                numbering |= set(map(id, own))
+    return [cell for cell in table.parts if id(cell) not in numbering]
+
+
+def _described(reading: Reading) -> str:
+    if reading.cells:
+        return f"a table of {len(reading.cells)}x{len(reading.cells[0])}"
+    return f"{reading.text} in {reading.boxes} boxes" if reading.boxes else str(reading.text)
+
+
+def _doubt(reading: Reading, reason: str) -> None:
+    reading.doubt(reason)
+    for scored in (reading, *(reading.top or ())):
+        scored.confidence = scored.confidence and min(scored.confidence, DOUBTED)
+    if reading.cells:
+        reading.warning = "; ".join(filter(None, [reading.warning, reason]))

@@ -1,0 +1,1 @@
+"""The review: a screen on which a person checks readings, and saves the corrected sheet."""

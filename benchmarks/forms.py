@@ -8,7 +8,6 @@ test digits, whose writers are not among those of its training set.
 """
 
 import csv
-import sys
 import time
 from functools import cache
 from pathlib import Path
@@ -17,8 +16,9 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.layout import ROSTER, hand, numbers, peak_memory, run, sheet
+from benchmarks.layout import ROSTER, hand, numbers, run, sheet
 from benchmarks.pictures import heading, row
+from benchmarks.stacks import cost, read_command
 from tests.support import forms, paperwork
 from tests.support.data import DATA
 
@@ -123,10 +123,8 @@ def memory(reader):
     pages, pdf = [cover(n)[0] for n in range(50)], folder() / "exams.pdf"
     for copies in 1, 10:
         pdf.write_bytes(forms.document(pages * copies))
-        outputs = ["--output", pdf.with_suffix(".csv"), "--review", pdf.with_suffix(".html")]
-        options = ["--form", cover_form(), "--model", f"{reader.name}@{reader.version}"]
-        command = [sys.executable, "-m", "eigendigits", "read", pdf, *options, *outputs]
-        row(len(pages) * copies, peak_memory(command) // 10**6)
+        command = read_command(reader, pdf, "--form", cover_form(), "--fresh")
+        row(len(pages) * copies, cost(command).peak // 10**6)
 
 
 if __name__ == "__main__":

@@ -10,17 +10,12 @@ composed from MNIST's test digits, whose writers are not among those of its trai
 import argparse
 import csv
 import os
-import subprocess
-import sys
 import time
 import timeit
 from functools import cache, partial
-from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
 
 import numpy as np
-import psutil
 import pypdfium2
 from PIL import Image
 
@@ -219,30 +214,6 @@ def speed(reader):
     row("CPU time", round(1e3 * ours), round(1e3 * theirs), f"{ours / theirs:.1f}")
 
 
-def memory(reader):
-    heading("`eigendigits read --review`, pages", "PDF, MB", "peak memory, MB")
-    pages = [sheet(n) for n in range(50)]
-    with TemporaryDirectory() as folder:
-        pdf = Path(folder, "exams.pdf")
-        for copies in 1, 10:
-            pdf.write_bytes(forms.document(pages * copies))
-            outputs = ["--output", pdf.with_suffix(".csv"), "--review", pdf.with_suffix(".html")]
-            model = ["--model", f"{reader.name}@{reader.version}"]
-            command = [sys.executable, "-m", "eigendigits", "read", pdf, "--boxes", "8"]
-            peak = peak_memory(command + model + outputs)
-            row(len(pages) * copies, pdf.stat().st_size // 10**6, peak // 10**6)
-
-
-def peak_memory(command):
-    every_core = os.environ | {"EIGENDIGITS_THREADS": ""}
-    process, peak = psutil.Popen(command, stdout=subprocess.DEVNULL, env=every_core), 0
-    while process.poll() is None:
-        peak = max(peak, process.memory_info().rss)
-        time.sleep(0.02)
-    assert process.returncode == 0
-    return peak
-
-
 def run(parts, description):
     """Run the parts that the command line names, with the reader that it names."""
     named = {part.__name__: part for part in parts}
@@ -257,4 +228,4 @@ def run(parts, description):
 
 
 if __name__ == "__main__":
-    run([sudoku, sheets, tables, grades, kinds, cheques, growth, speed, memory], __doc__)
+    run([sudoku, sheets, tables, grades, kinds, cheques, growth, speed], __doc__)

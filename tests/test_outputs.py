@@ -34,7 +34,7 @@ def test_a_replaced_file_keeps_its_links_and_permissions(tmp_path):
         ("link.csv", "would overwrite the input"),
         ("scans/scan", "would overwrite the input"),
         ("scans", "is a folder"),
-        ("out.XLSX", "would hold CSV"),
+        ("out.ODS", "would hold CSV"),
         ("data.csv/out.csv", "cannot write .*out.csv"),
     ],
 )
@@ -45,6 +45,6 @@ def test_a_path_that_is_an_input_or_unfit_is_refused(tmp_path, name, cause):
         (tmp_path / file).touch()
     (tmp_path / "link.csv").hardlink_to(inputs[0])
     for accepted in ("scans/answers.csv", "answers.txt"):
-        check_output(tmp_path / accepted, "csv", inputs)
+        check_output(tmp_path / accepted, "table", inputs)
     with pytest.raises(EigenDigitsError, match=cause):
-        check_output(tmp_path / name, "csv", inputs)
+        check_output(tmp_path / name, "table", inputs)

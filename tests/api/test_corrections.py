@@ -1,6 +1,7 @@
 """POST /corrections, and that what it stores can be taught."""
 
 import csv
+import json
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +14,7 @@ from PIL import Image
 
 import eigendigits
 from eigendigits.training.reader.labelled import read_labelled
+from tests.support import forms, lines, pdfs
 from tests.support.servers import (
     InProcess,
     base64_png,
@@ -39,7 +41,7 @@ def correct(client, image, **options):
 
 
 def listed(folder, model="digits"):
-    with (folder / model / "labels.csv").open(newline="") as file:
+    with (folder / model / "labels.csv").open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
 
 
@@ -181,3 +183,42 @@ def test_every_acknowledged_correction_outlives_a_killed_worker(folder, small):
     for file in {*labels, *(path.name for path in folder.glob("digits/*.png"))}:
         with Image.open(folder / "digits" / file) as image:
             assert (np.asarray(image) == small.x_test).all(axis=(1, 2)).any()
+
+
+def test_the_reference_lists_the_route_only_while_it_is_on(client):
+    listed = [
+        "/corrections" in c.get("/openapi.json").json()["paths"] for c in (InProcess(), client)
+    ]
+    assert listed == [False, True]
+
+
+@pytest.mark.parametrize("place", ["box", "corners"])
+def test_with_its_page_and_place_only_that_writing_is_stored(client, folder, reader, place):
+    cells = [["12", "47"], ["28", "735"]]
+    line = lines.on_page(lines.printed("735"), (1200, 1600), (500, 900))
+    writing = {"box": line, "corners": forms.ruled(cells).rotate(180)}[place]
+    pdf = forms.document([forms.boxed("2047"), writing])
+    (page,) = reader.read(pdf, pages=2, grid="auto" if place == "corners" else None)
+    where = {place: json.dumps(getattr(page.parts[-1] if page.parts else page, place))}
+    reply = client.post("/corrections", content=pdf, params={"text": "735", "page": 2} | where)
+    stored = folder / "numbers" / reply.json()["file"]
+    found = reader.read(stored, preview=True)
+    assert (found.text, found.detail, found.size[1] < 200) == ("735", None, True)
+
+
+@pytest.mark.parametrize(
+    ("query", "words"),
+    [
+        ("page=1", "is a whole page"),
+        ("page=3&box=1,1,9,9", "has no page 3"),
+        ("box=1,1,9,9", "give the reading's page"),
+        ("page=1&box=1,1,9", "box has 3 numbers"),
+        ("page=1&box=9,9,1,1", "no such place"),
+        ("page=1&box=5000,1,5100,9", "no such place"),
+        ("page=1&corners=0,0,999999,0,999999,999999,0,999999", "no such place"),
+        ("page=1&corners=a", "is no place"),
+    ],
+)
+def test_a_place_that_is_unclear_stores_nothing(client, folder, query, words):
+    reply = client.post(f"/corrections?text=1&{query}", content=pdfs.blank_pages(500, 500))
+    assert (reply.status_code, words in reply.text, folder.exists()) == (422, True, False)

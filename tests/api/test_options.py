@@ -17,7 +17,7 @@ from tests.support.servers import InProcess, picture_file
 
 EXAMS = ROOT / "docs" / "samples" / "exams.pdf"
 OPTIONS = set(declared(ReadOptions))
-OF_LABELS = {"form", *declared(Field)} - {"candidates", "all", "header", "ocr"}
+OF_LABELS = {"form", *declared(Field)} - {"candidates", "all", "layout", "header", "ocr"}
 
 
 @pytest.fixture(scope="module")

@@ -70,7 +70,7 @@ def test_an_unreadable_file_is_reported_and_the_rest_are_written(small, tmp_path
     (tmp_path / "cut.png").write_bytes((tmp_path / "=cmd.png").read_bytes()[:60])
     run = cli("classify", "cut.png", "gone.png", "=cmd.png", "--output", "out.csv")
     assert (run.status, run.err.count("error: ")) == (2, 2)
-    rows = csv.DictReader((tmp_path / "out.csv").read_text().splitlines())
+    rows = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
     assert [(row["source"], row["label"], row["status"]) for row in rows] == [
         ("cut.png", "", "error"),
         ("gone.png", "", "error"),
@@ -148,7 +148,7 @@ def test_a_label_cannot_steer_the_terminal(small, tmp_path):
         (["train", DIGITS, "--models", "s3://bucket/models"], "s3://… is a URL"),
         (["train", "gs://bucket/digits"], "is a URL"),
         (["train", "nowhere", "--models", DIGITS / "models"], "cannot write"),
-        (["classify", DIGITS, "--output", "out.xlsx"], "would hold CSV"),
+        (["classify", DIGITS, "--output", "out.ods"], "would hold CSV"),
         (["evaluate", DIGITS, "--report", "out.pdf"], "would hold HTML"),
         (["models", "promote", "digits"], "name the version"),
         (["models", "rollback", "digits"], "current before"),

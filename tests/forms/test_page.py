@@ -6,11 +6,13 @@ import tomllib
 import pytest
 from playwright.sync_api import expect
 
-from tests.forms.conftest import EXAM, ORDER, texts
+from tests.forms.conftest import EXAM, ORDER, exam, texts
+from tests.support import forms
 from tests.support.browsers import downloaded, fits_the_screen, phone, visiting
 from tests.support.commands import cli
 from tests.support.paperwork import typed
 from tests.support.pictures import encode
+from tests.support.reviewer import enter, saved_text
 from tests.support.servers import serving
 from tests.support.visitor import choose, drop
 
@@ -82,7 +84,7 @@ def rows_of(text):
 def test_a_stack_becomes_one_sheet_and_one_review(browser, cover, stack, tmp_path):
     output, review = tmp_path / "grades.csv", tmp_path / "grades.html"
     assert cli("read", stack, "--form", cover, "--output", output, "--review", review).status == 0
-    first, second, _ = rows_of(output.read_text("utf-8"))
+    first, second, _ = rows_of(output.read_text("utf-8-sig"))
     marks = [f"marks.{n}" for n in range(1, 6)]
     assert list(first) == [
         "source",
@@ -101,11 +103,25 @@ def test_a_stack_becomes_one_sheet_and_one_review(browser, cover, stack, tmp_pat
     assert second["detail"] == f"{', '.join(marks)}, total: sum_of: marks is 57, but total is 59"
 
     with visiting(browser, review.as_uri()) as page:
-        assert page.locator("#doubts img").count() == 8
-        page.keyboard.type("25104633")
-        page.keyboard.press("Enter")
-        page.keyboard.type("14")
-        page.keyboard.press("Enter")
-        first, second, _ = rows_of(downloaded(page, page.locator("#save").click)[1])
-    assert (first["name"], first["status"], first["detail"]) == ("'=1+1", "checked", "")
+        expect(page.locator("#summary")).to_have_text("3 pages, 8 to check")
+        enter(page, "25104633", "", "14")
+        first, second, _ = rows_of(saved_text(page))
+    assert (first["name"], first["status"]) == ("'=1+1", "uncertain")
+    assert first["detail"] == "student: duplicate: also read on page 2"
     assert (second["marks.1"], second["name"], second["status"]) == ("14", "'=1+1", "uncertain")
+
+
+def test_the_review_adds_sums_anew_and_keeps_what_still_breaks_a_check(browser, cover, tmp_path):
+    pages = [exam(total=59), exam("25104633", total=58), forms.boxed("12")]
+    (stack := tmp_path / "exams.pdf").write_bytes(forms.document(pages))
+    cli("read", stack, "--form", cover, "--review", review := tmp_path / "grades.html")
+    with visiting(browser, review.as_uri()) as page:
+        enter(page, *[""] * 5, "57")
+        enter(page, "21", *[""] * 6)
+        expect(page.locator("#problems")).to_have_text("3 open problems")
+        mended, broken, stranger = rows_of(saved_text(page))
+    assert (mended["total"], mended["status"], mended["detail"]) == ("57", "checked", "")
+    assert broken["status"] == stranger["status"] == "uncertain"
+    assert "marks.1: it is more than max, 20" in broken["detail"]
+    assert "marks is 66, but total is 58" in broken["detail"]
+    assert "form" in stranger["detail"]

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
-from eigendigits.reading.forms.copies import group_pages
+from eigendigits.reading.forms.copies import finished_groups, group_pages
 from eigendigits.reading.forms.page import FormPage
 from eigendigits.reading.results import Reading
 from tests.forms.conftest import COVER, ORDER, exam
@@ -18,16 +18,29 @@ from tests.support.commands import cli
 from tests.support.paperwork import typed
 
 
-def grouped(numbers, count, origins=None):
-    """Take each page's number in the form, or 0 for a stranger. Return each group's places."""
+def pages_of(numbers):
+    """Take each page's number in the form, or 0 for a stranger."""
     unused = dict.fromkeys(["model", "frame", "warp", "entries"])
-    pages = [
+    return [
         FormPage(status="ok", form_page=n, **unused)
         if n
         else Reading(status="unfamiliar", model=None)
         for n in numbers
     ]
-    return list(map(list, group_pages(pages, origins or [0] * len(pages), count)))
+
+
+def grouped(numbers, count, origins=None):
+    """Return each group's places."""
+    return list(map(list, group_pages(pages_of(numbers), origins or [0] * len(numbers), count)))
+
+
+@given(st.lists(st.integers(0, 3), min_size=1, max_size=12))
+def test_the_copies_that_a_stream_has_sent_are_never_taken_back(numbers):
+    pages, origins, whole = pages_of(numbers), [0] * len(numbers), grouped(numbers, 3)
+    for count in range(len(pages) + 1):
+        sent = list(map(list, finished_groups(pages[:count], origins, 3)))
+        assert sent == whole[: len(sent)]
+    assert sent == whole
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,6 @@ from eigendigits.options import parse_options
 from eigendigits.reading.fields import Field
 from eigendigits.reading.roster import read_roster
 from tests.support import forms
-from tests.support.browsers import downloaded, fits_the_screen, phone, visiting
 from tests.support.commands import cli
 from tests.support.data import ROOT
 from tests.support.guide import PUZZLE, SAMPLES
@@ -36,7 +35,7 @@ def files(tmp_path, monkeypatch):
 
 
 def rows_of(path):
-    return list(csv.reader(StringIO(Path(path).read_text("utf-8"))))
+    return list(csv.reader(StringIO(Path(path).read_text("utf-8-sig"))))
 
 
 def roster_of(text, **options):
@@ -149,20 +148,6 @@ def test_a_grid_that_is_not_found_overwrites_nothing():
 
 def test_the_roster_is_never_overwritten():
     assert "would overwrite the input" in cli("read", *EXAMS, "--output", "roster.csv").err
-
-
-def test_the_review_file_saves_the_corrected_sheet(browser):
-    cli("read", *EXAMS, "--output", "out.csv", "--review", "check.html")
-    with visiting(browser, Path("check.html").resolve().as_uri(), **phone()) as page:
-        assert page.locator("#doubts img").count() == 3
-        assert fits_the_screen(page)
-        page.keyboard.press("Enter")
-        page.keyboard.type("4420")
-        name, text = downloaded(page, lambda: page.keyboard.press("Control+s"))
-    rows, before = list(csv.reader(StringIO(text))), rows_of("out.csv")
-    assert name == "out.csv"
-    assert rows[3] == ["exams.pdf", "3", "4420", "", "checked", "", "", "Al", "d"]
-    assert (rows[2], rows[4:]) == (before[2], before[4:])
 
 
 @given(

@@ -1,4 +1,4 @@
-"""Chromium, for the tests of pages."""
+"""Chromium and Firefox, for the tests of pages."""
 
 from contextlib import contextmanager
 
@@ -38,6 +38,21 @@ def visiting(browser, url, path="", **device):
         page.goto(url + path)
         yield page
     assert not faults
+
+
+@contextmanager
+def firefox(downloads):
+    """Playwright drives only its own build of Firefox, so this one is Selenium's."""
+    from selenium import webdriver
+
+    options = webdriver.FirefoxOptions()
+    options.binary_location = program("firefox-esr")
+    options.add_argument("--headless")
+    options.set_preference("browser.download.folderList", 2)
+    options.set_preference("browser.download.dir", str(downloads))
+    options.set_preference("browser.download.alwaysOpenPanel", False)
+    with webdriver.Firefox(options, webdriver.FirefoxService(program("geckodriver"))) as driver:
+        yield driver
 
 
 def fits_the_screen(page):

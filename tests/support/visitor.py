@@ -26,6 +26,14 @@ def choose(page, name, content):
     page.set_input_files("#file", {"name": name, "mimeType": "image/png", "buffer": content})
 
 
+def choose_all(page, files):
+    """Take each file's content by its name."""
+    listed = [
+        {"name": n, "mimeType": "application/octet-stream", "buffer": c} for n, c in files.items()
+    ]
+    page.set_input_files("#file", listed)
+
+
 def sample(page, digit):
     page.get_by_role("button", name=str(digit), exact=True).click()
 

@@ -65,7 +65,7 @@ def saved(tmp_path):
 
 
 def assignments(folder):
-    with (folder / "assignments.csv").open(encoding="utf-8") as file:
+    with (folder / "assignments.csv").open(encoding="utf-8-sig") as file:
         return list(csv.DictReader(file))
 
 
@@ -119,7 +119,7 @@ def test_the_folder_has_every_image_and_a_blank_form(clustered, digits):
     rows = assignments(clustered)
     assert list(rows[0]) == ["index", "source", "cluster", "typicality"]
     assert [row["source"] for row in rows] == [f"{digits}:x_test[{n}]" for n in range(700)]
-    assert (clustered / "names.csv").read_text().split() == [
+    assert (clustered / "names.csv").read_text("utf-8-sig").split() == [
         "cluster,name",
         *(f"{n}," for n in range(10)),
     ]
@@ -295,7 +295,7 @@ def test_no_edited_file_is_overwritten(run, digits, out, name):
 
 def test_a_blank_form_gives_way_to_new_clusters(run, digits, out):
     run("cluster", digits, "--clusters", 3, "--out", out)
-    assert (out / "names.csv").read_text().split() == ["cluster,name", "0,", "1,", "2,"]
+    assert (out / "names.csv").read_text("utf-8-sig").split() == ["cluster,name", "0,", "1,", "2,"]
 
 
 @pytest.mark.parametrize(

@@ -99,7 +99,7 @@ def test_each_threshold_keeps_the_answers_that_reach_it(small, weak):
     ("options", "cause"),
     [
         ("--against nobody", "nobody"),
-        ("--output out.xlsx", "would hold CSV"),
+        ("--output out.ods", "would hold CSV"),
         ("--output out.txt --report out.txt", "name two files"),
     ],
 )

@@ -3,6 +3,8 @@
 import asyncio
 import re
 import traceback
+from collections.abc import Awaitable, Callable
+from functools import partial
 
 from starlette.exceptions import HTTPException
 from starlette.routing import compile_path
@@ -17,9 +19,10 @@ from eigendigits.api.http.errors import (
     error_reply,
     problem,
 )
-from eigendigits.api.http.replies import Stream
+from eigendigits.api.http.replies import Reply, Stream
 from eigendigits.api.http.request import Request
 from eigendigits.api.http.routing import Route
+from eigendigits.errors import EigenDigitsError
 from eigendigits.serving.engine import Engine
 from eigendigits.serving.queues import DisconnectedError
 
@@ -63,21 +66,26 @@ class Middleware:
             traceback.clear_frames(error.__traceback__)
             status = CLIENT_LEFT
         except (Exception, asyncio.CancelledError) as error:
-            if isinstance(error, Exception):
-                told = engine.explain(context, error)
-            elif _DRAIN_IS_OVER in str(error):
-                told = ShutdownError("the service is stopping; send it again")
-            else:
+            if not (isinstance(error, Exception) or _DRAIN_IS_OVER in str(error)):
                 raise
+            refusal = self._refusal(request, error, reply if status else None)
             # The error and its frames refer to each other, and would keep the body in memory.
             traceback.clear_frames(error.__traceback__)
-            if not status:
-                await error_reply(told, path).send(send_with_id, engine.settings.stall_seconds)
-            elif isinstance(reply, Stream):
-                last = Failure("error", problem(told))
-                await reply.end_with(last, send, engine.settings.stall_seconds)
+            if not status or isinstance(reply, Stream):
+                await refusal(send_with_id, engine.settings.stall_seconds)
         finally:
             engine.finish(context, status)
+
+    def _refusal(
+        self, request: Request, error: BaseException, begun: Reply | Stream | None
+    ) -> Callable[[Send, float], Awaitable[None]]:
+        """Return what sends an error: as the reply, or as the last line of one that has begun."""
+        told: EigenDigitsError = ShutdownError("the service is stopping; send it again")
+        if isinstance(error, Exception):
+            told = self._engine.explain(request.context, error)
+        if isinstance(begun, Stream):
+            return partial(begun.end_with, Failure("error", problem(told)))
+        return error_reply(told, request.path).send
 
     def _find_route(self, request: Request) -> Route | None:
         for pattern, route in self._routes:

@@ -2,6 +2,7 @@
 
 import binascii
 from codecs import BOM_UTF8
+from collections import Counter
 from typing import Literal, TypeAlias
 
 import msgspec
@@ -68,12 +69,13 @@ def read_inputs(
     if kind == "file":
         return Inputs(Pictures([_raw_file(body)], single=True))
     parts = read_multipart(body, content_type, limits.max_batch)
-    names = [
-        name or ("file" if parts.single else f"files[{n}]")
-        for n, name in enumerate(parts.filenames)
-    ]
+    counts, files, names = Counter(parts.filenames), [], []
+    for n, (name, content) in enumerate(zip(parts.filenames, parts.files, strict=True)):
+        field = "file" if parts.single else f"files[{n}]"
+        names.append(field if not name else name if counts[name] == 1 else f"{name} in {field}")
+        files.append(content if name else _raw_file(content))
     return Inputs(
-        Pictures(parts.files, parts.single, names),
+        Pictures(files, parts.single, names),
         parts.filenames,
         candidates=parts.candidates,
         form=parts.form,

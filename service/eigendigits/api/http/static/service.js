@@ -59,7 +59,7 @@ async function multipart(files, parts) {
   for (const [name, file] of [...Object.entries(parts), ...named]) {
     // Left to fetch, a file that cannot be opened would look like a service that is down.
     await (file.size ? file.slice(0, 1) : file).arrayBuffer().catch(() => {
-      throw new Refusal(400, `${file.name} cannot be opened. If it has changed, choose it again; if it is a folder, drop the files in it.`);
+      throw new Refusal(400, `${file.name} cannot be opened. If it is a folder, drop the files in it. If it has changed, choose it again.`);
     });
     body.append(name, file);
   }

@@ -6,11 +6,13 @@ import { stateOf } from "./readings.js";
 import { whoIs } from "./rule.js";
 import { textOf } from "./stack.js";
 
-export function showWriting(part, { picture, view, outline }) {
+export function showWriting(part, { picture, view, outline, corners }) {
   const isWhole = part("whole").getAttribute("aria-pressed") === "true";
   part("close-up").hidden = part("whole").hidden = !picture;
   part("close-up").classList.toggle("whole", isWhole);
-  if (picture) cutOut(part("close-up"), picture, isWhole ? wholePage(picture, view) : view, outline ?? []);
+  // A frame round free writing would lead the eye past a digit that the reader missed.
+  const framed = (isWhole ? outline : corners) ?? [];
+  if (picture) cutOut(part("close-up"), picture, isWhole ? wholePage(picture, view) : view, framed);
 }
 
 export function showEntry(part, stack, entry, accept) {

@@ -12,11 +12,11 @@ export const MARKUP = `
   <form id="card" class="card">
     <canvas id="close-up" role="img" aria-label="The writing"></canvas>
     <div class="about">
-      <p><b id="place"></b> <span id="reason" class="quiet"></span></p>
+      <p><strong id="place"></strong> <span id="reason" class="quiet"></span></p>
       <button id="whole" type="button" aria-pressed="false">Whole page</button>
     </div>
     <div class="entry">
-      <input id="answer" class="field" aria-label="It should be" aria-describedby="place reason match"
+      <input id="answer" class="field" aria-label="What is written" aria-describedby="place reason match"
         autocomplete="off" autocapitalize="off" spellcheck="false" enterkeyhint="next">
       <button id="accept">Accept</button>
       <button id="skip" type="button">Skip</button>

@@ -1,7 +1,7 @@
 // Draws pages and their parts. Coordinates are pixels of the page as it was given.
 
 const LARGEST = 1600; // pixels along the side of a canvas
-const OUTLINE = "#3451d1";
+const [OUTLINE, TINT] = ["#3451d1aa", "#3451d114"];
 
 const distance = ([x, y], [toX, toY]) => Math.hypot(toX - x, toY - y);
 
@@ -38,8 +38,10 @@ export async function cutOut(canvas, picture, corners, outline = null) {
   context.imageSmoothingQuality = "high";
   picture.layers.forEach(([, [left, top, right, bottom]], n) => context.drawImage(images[n], left, top, right - left, bottom - top));
   if (outline?.length) {
-    Object.assign(context, { strokeStyle: OUTLINE, lineWidth: Math.max(...sides) / 350 });
-    context.stroke(new Path2D(`M${outline.join(" ")}Z`));
+    const [frame, shortest] = [new Path2D(`M${outline.join(" ")}Z`), Math.min(distance(outline[0], outline[1]), distance(outline[0], outline[3]))];
+    Object.assign(context, { strokeStyle: OUTLINE, fillStyle: TINT, lineWidth: shortest / 25 });
+    context.fill(frame);
+    context.stroke(frame);
   }
   return canvas;
 }
@@ -60,7 +62,7 @@ export function drawPage(svg, picture, marks) {
   // A cell of a table has its text in a corner, and anything else above it, so that the writing stays in sight.
   const drawn = ({ entry: { outline, name }, text, className, onclick }) => {
     const [[x, y], [nextX, nextY], , last] = outline;
-    const size = name ? 0.3 * distance([x, y], last) : Math.max(...picture.size) / 22;
+    const size = name ? 0.3 * distance([x, y], last) : Math.max(...picture.size) / 32;
     const label = shape("text", {
       transform: `translate(${x} ${y}) rotate(${(Math.atan2(nextY - y, nextX - x) * 180) / Math.PI})`,
       x: name ? 0.2 * size : 0,

@@ -166,7 +166,7 @@ export class Review extends EventTarget {
     event.preventDefault();
     const text = this.part("answer").value.trim();
     const firstFound = this.part("offers").matches(".found") && this.part("offers").firstChild;
-    if (firstFound && !/\d/.test(text)) firstFound.focus(); // a name is no answer yet
+    if (firstFound && /\p{L}/u.test(text)) firstFound.focus(); // a name is no answer yet
     else this.#accept(text);
   }
 
@@ -200,6 +200,7 @@ export class Review extends EventTarget {
     saveFile(sheetFile(this.stack, this.#stem, suffix));
     this.stack.markSaved();
     this.refresh();
+    if (this.#current && this.stack.needsChecking(this.#current)) this.focus();
   }
 
   #press(event) {

@@ -238,7 +238,8 @@ def test_at_360_pixels_the_menus_are_whole_and_the_reading_is_in_sight(browser, 
 
 
 def test_the_reference_has_a_correction_that_is_taken(browser, server):
-    with visiting(browser, server.url, "/docs#/digits/correct") as page:
+    with browser.new_page() as page:
+        page.goto(f"{server.url}/docs#/digits/correct")
         with page.expect_response("**/corrections?*") as reply:
             page.get_by_role("button", name="Execute").click()
     assert reply.value.status == 200

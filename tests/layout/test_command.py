@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from eigendigits.datasets.spreadsheet import read_rows
 from eigendigits.errors import DatasetError, EigenDigitsWarning
 from eigendigits.options import parse_options
 from eigendigits.reading.fields import Field
@@ -259,6 +260,6 @@ def test_the_guides_samples_are_read_as_it_says():
 
 
 def test_the_readmes_table_is_what_its_command_writes():
-    cli("read", SAMPLES / "table.jpg", "--grid", "auto", "--header", "--output", "out.csv")
-    assert len(rows := rows_of("out.csv")) == 6
+    cli("read", SAMPLES / "table.jpg", "--grid", "auto", "--header", "--output", "out.xlsx")
+    assert len(rows := [row for _, row in read_rows(Path("out.xlsx"))]) == 6
     assert "\n".join(map(",".join, rows)) in (ROOT / "README.md").read_text("utf-8")

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from eigendigits.datasets import spreadsheet
-from eigendigits.errors import OutputError
+from eigendigits.errors import EigenDigitsError, OutputError
 from eigendigits.numerics import processes
 from eigendigits.reading.pipeline import Pipeline
 from eigendigits.sheets import run
@@ -87,6 +87,20 @@ def test_a_forms_pages_are_reused_until_its_file_changes(pages_read):
     assert (pages_read(*command), written()) == (0, first)
     COVER.save(Path(), marks={"max": 10})
     assert pages_read(*command) == 2
+
+
+def test_a_form_is_read_alike_on_processes(pages_read, monkeypatch):
+    Path("covers.pdf").write_bytes(forms.document([exam(), exam(total=59), forms.boxed("12")]))
+    command = "covers.pdf", "--form", COVER.save(Path()), *OUTPUTS, "--fresh"
+    pages_read(*command)
+    on_threads = written()
+    monkeypatch.setattr(run, "map_cores", lambda *given: processes.map_processes(*given, 2))
+    assert (pages_read(*command), written()) == (0, on_threads)
+
+
+def test_a_process_that_dies_is_reported():
+    with pytest.raises(EigenDigitsError, match="a worker process was killed"):
+        list(processes.map_processes(os._exit, [1], 2))
 
 
 def test_a_failed_write_loses_no_page(pages_read, monkeypatch):

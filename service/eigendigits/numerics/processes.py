@@ -5,8 +5,9 @@ import os
 import pickle
 import signal
 import threading
+from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import closing, contextmanager
 from time import perf_counter
 from typing import Any, TypeVar
@@ -16,7 +17,8 @@ from eigendigits.numerics.threads import map_threads, one_thread, thread_count
 
 Outcome = TypeVar("Outcome")
 
-_SECONDS_A_PROCESS = 4  # of work, for which it pays to start one
+_SECONDS_A_PROCESS = 2  # of work, for which it pays to start one
+_IN_HAND = 3  # items of each other process, so that it has work while this one is busy
 
 _work: Callable[[int], Any]
 
@@ -42,13 +44,29 @@ def map_cores(
 def map_processes(
     work: Callable[[int], Outcome], items: Sequence[int], count: int
 ) -> Iterator[Outcome]:
-    """Yield `work(item)` in order. `work` is pickled once, with all that it holds."""
+    """Yield `work(item)` in order. `work` is pickled once, with all that it holds.
+
+    This process is one of the `count`: while it waits, it takes the next item itself.
+    """
     context = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(count, context, _start, (pickle.dumps(work),))
+    pool = ProcessPoolExecutor(count - 1, context, _start, (pickle.dumps(work),))
+    waiting, sent, own = deque(enumerate(items)), dict[int, Future[Outcome]](), {}
+
+    def keep_busy() -> None:
+        while waiting and sum(not f.done() for f in sent.values()) < _IN_HAND * (count - 1):
+            n, item = waiting.popleft()
+            with _interrupts_held():
+                sent[n] = pool.submit(_run, item)
+
     try:
-        with _interrupts_held():
-            outcomes = pool.map(_run, items)
-        yield from outcomes
+        for n in range(len(items)):
+            keep_busy()
+            while waiting and n in sent and not sent[n].done():
+                later, item = waiting.popleft()
+                with one_thread():
+                    own[later] = work(item)
+                keep_busy()
+            yield own.pop(n) if n in own else sent.pop(n).result()
     except BrokenExecutor:
         raise EigenDigitsError(
             "a worker process was killed, perhaps for lack of memory; run again with a lower "

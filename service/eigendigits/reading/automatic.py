@@ -19,7 +19,9 @@ _TEMPER = 0.25  # the power of a confidence: one doubtful digit must not rule ou
 _UNFAMILIAR_WEIGHT = 0.3
 # Read as one line, rules turn into digits and cells run together. So a tie goes to the rules.
 _TABLE_WEIGHT, _BOXES_WEIGHT = 1.1, 1.2
-_LEAST_FILLED = 1.5  # texts that a table must be expected to hold
+# The texts that a table must be expected to hold; and if it is to overrule a clear number.
+_LEAST_FILLED, _WELL_FILLED, _CLEAR = 1.5, 3, 0.8
+_NO_MATCH = 0.01  # confidences under it count alike: the number may not be among the candidates
 _RIVAL, _PLAUSIBLE = 0.5, 0.4  # the least share of the best one's evidence; the least confidence
 
 
@@ -41,9 +43,9 @@ def read_any_layout(read: Callable[[Field], Reading], picture: Image, field: Fie
     if field.candidates is None:  # which are for one number
         with suppress(LimitError):
             table = read(replace(field, grid=Grid(None)))
-            if table.cells and sum(map(_plainness, table.parts)) >= _LEAST_FILLED:
+            if sum(map(_plainness, table.parts)) >= _least_filled(table, line):
                 found.append(_Candidate(table, _TABLE_WEIGHT * sum(map(_digits, _body(table)))))
-                if len(table.cells) > 1 and (not line.text or as_line.overlaps(found[1])):
+                if len(table.cells or ()) > 1 and (not line.text or as_line.overlaps(found[1])):
                     del found[0]
     fewest = max(_FEWEST_BOXES, field.allowed.digit_count, _RIVAL * found[-1].evidence)
     for row in _rows_of_boxes(read, picture, field, fewest):
@@ -76,7 +78,13 @@ def _rows_of_boxes(
 def _digits(reading: Reading) -> float:
     count = 0 if reading.kind else sum(map(str.isdigit, reading.text or ""))
     weight = _UNFAMILIAR_WEIGHT if reading.status == "unfamiliar" else 1
-    return float(count * weight * (reading.confidence or 0) ** _TEMPER)
+    return float(count * weight * max(reading.confidence or 0, _NO_MATCH) ** _TEMPER)
+
+
+def _least_filled(table: Reading, line: Reading) -> float:
+    """Scraps of other lines, above and below a number that was cut out, line up like a list."""
+    is_clear = line.status != "unfamiliar" and (line.confidence or 0) > _CLEAR
+    return _WELL_FILLED if is_clear and len(table.cells or ()) > 1 else _LEAST_FILLED
 
 
 def _plainness(cell: Reading) -> float:

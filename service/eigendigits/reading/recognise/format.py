@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, lru_cache
-from typing import Self
+from typing import Any, Self, SupportsIndex
 
 import numpy as np
 
@@ -72,6 +72,10 @@ class Format:
     def parse(cls, given: object) -> Self:
         name = None if given is None else str(given)
         return cls(name, *_texts(name))
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        """The default is known by its identity, which must outlast pickling."""
+        return "ANY_FORMAT" if self is ANY_FORMAT else super().__reduce_ex__(protocol)
 
     @property
     def ignores_marks(self) -> bool:

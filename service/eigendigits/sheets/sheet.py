@@ -108,7 +108,7 @@ def _page_sheet(stack: Sequence[Entries], setup: Setup) -> Sheet:
 
 def _table_sheet(stack: Sequence[Entries]) -> Sheet:
     """Several tables go one under another, and each row then begins with where it is from."""
-    width = max(len(cells[0]) if (cells := e.scan.reading.cells) else 1 for e in stack)
+    width = max(len(t[0]) if (t := entries.scan.reading.cells) else 1 for entries in stack)
     leading = _ORIGIN if len(stack) > 1 else []
     names = next(filter(None, (entries.scan.reading.header for entries in stack)), [])
     numbered = [str(n + 1) for n in range(len(names), width)] if leading else []

@@ -156,6 +156,7 @@ def test_what_is_expected_on_the_pad_does_not_follow_to_a_photo(page):
     page.locator("#format").select_option("digits")
     shows(page, "125")
     page.get_by_role("link", name="Photo or PDF").click()
+    expect(page.locator("#summary")).to_be_visible()
     choose(page, "line.png", encode(lines.printed("-47.5")))
     expect(page.locator("#answer")).to_have_value("-47.5")
 
@@ -182,11 +183,11 @@ def test_the_tables_of_several_files_are_saved_one_under_another(page):
     page.get_by_label("Look for").select_option("table")
     files = {"a.png": encode(forms.ruled(CELLS)), "b.png": encode(Image.new("L", (300, 200), 255))}
     read(page, files, "2 pages, 1 to check")
-    expect(page.locator("#reason")).to_have_text("found no table")
+    expect(page.locator("#match")).to_have_text("found no table")
     assert saved_rows(page) == [
-        ["source", "page", "1", "2", "3"],
-        *(["a.png", "", *row] for row in CELLS),
-        ["b.png", "", "", "", ""],
+        ["source", "page", "1", "2", "3", "detail"],
+        *(["a.png", "", *row, ""] for row in CELLS),
+        ["b.png", "", "", "", "", "found no table"],
     ]
 
 
@@ -203,11 +204,12 @@ def test_a_table_that_may_be_incomplete_says_so_though_its_cells_are_sure(page):
         ImageDraw.Draw(sheet).text((125 + 110 * column, 40), text, 0, forms.font(28), "mm")
     read(page, {"years.png": encode(sheet)}, "2×3 cells, 1 to check")
     expect(page.locator("#reason")).to_have_text("writing goes on beyond the table that was found")
+    assert saved_rows(page)[0][-1] == "writing goes on beyond the table that was found"
 
 
 def test_a_grid_that_is_not_there_is_said_so(page):
     page.get_by_label("Look for").select_option("sudoku")
-    expect(page.locator("#reason")).to_have_text("found a grid of 4x4, not 9x9")
+    expect(page.locator("#match")).to_have_text("found a grid of 4x4, not 9x9")
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import tomllib
 import pytest
 from playwright.sync_api import expect
 
-from tests.forms.conftest import EXAM, ORDER, exam, texts
+from tests.forms.conftest import COVER, EXAM, ORDER, exam, texts
 from tests.support import forms
 from tests.support.browsers import downloaded, fits_the_screen, phone, visiting
 from tests.support.commands import cli
@@ -125,3 +125,16 @@ def test_the_review_adds_sums_anew_and_keeps_what_still_breaks_a_check(browser, 
     assert "marks.1: it is more than max, 20" in broken["detail"]
     assert "marks is 66, but total is 58" in broken["detail"]
     assert "form" in stranger["detail"]
+
+
+def test_answers_stay_with_their_writing_when_a_field_is_renamed(browser, tmp_path):
+    exam(total=59).save(picture := tmp_path / "exam.png")
+    command = "read", picture, "--form", (form := COVER.save(tmp_path)), "--review"
+    cli(*command, review := tmp_path / "grades.html")
+    with visiting(browser, review.as_uri()) as page:
+        page.on("dialog", lambda dialog: dialog.accept())
+        enter(page, "14")
+        form.write_text(form.read_text().replace("marks", "points"))
+        cli(*command, review)
+        page.reload()
+        assert rows_of(saved_text(page))[0]["points.1"] == "14"

@@ -54,6 +54,12 @@ def test_numbers_in_two_places_are_not_ok_unless_the_candidates_choose(reader):
     assert (found.text, found.status) == ("73529", "ok")
 
 
+def test_a_table_is_not_passed_over_for_a_longer_row_of_boxes(reader):
+    table = forms.ruled([["125", "478"], ["286", "731"], ["904", "56"]])
+    found = reader.read(on_one_page(table, forms.boxed("2410345")), layout="auto")
+    assert (found.status, "the page also has" in found.detail) == ("uncertain", True)
+
+
 def test_real_tables_are_those_of_grid_auto(reader, data):
     photos = [min((data / name).glob("*.jpg")) for name in ("sudoku", "grade-sheets")]
     found = reader.read(photos, layout="auto")

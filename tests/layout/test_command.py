@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eigendigits.datasets.spreadsheet import read_rows
-from eigendigits.errors import DatasetError, EigenDigitsWarning
+from eigendigits.errors import DatasetError, EigenDigitsWarning, LimitError
 from eigendigits.options import parse_options
 from eigendigits.reading.fields import Field
 from eigendigits.reading.roster import read_roster
@@ -239,6 +239,13 @@ def test_boxes_or_a_name_choose_between_columns_of_numbers():
 def test_a_faulty_roster_is_explained(text, words):
     with pytest.raises(DatasetError, match=words):
         roster_of(text, boxes=4)
+
+
+def test_a_roster_is_as_wide_as_its_cells_that_are_filled_and_within_a_limit():
+    rows = "".join(f"{number},Li\n" for number in range(3000))
+    assert roster_of(f"id,name{',' * 3000}\n{rows}").columns == ["name"]
+    with pytest.raises(LimitError, match="2,000,000 cells"):
+        roster_of(f"id,name{',' * 900}x\n{rows}")
 
 
 def test_the_guides_samples_are_read_as_it_says():

@@ -5,6 +5,7 @@ import pickle
 import signal
 import subprocess
 import sys
+import threading
 from hashlib import sha256
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from tests.forms.conftest import COVER, exam
 from tests.sheets.conftest import EXAMS
 from tests.support import forms
 from tests.support.commands import cli
+from tests.support.pictures import encode
 from tests.support.servers import wait_until
 
 pytestmark = pytest.mark.usefixtures("exams")
@@ -59,9 +61,9 @@ def test_the_same_command_reads_only_what_is_new_and_fresh_reads_all(pages_read)
     "option",
     [("--format", "9999"), ("--threshold", 0.5), ("--region", "0,0,1,0.9"), ("--decimal", "comma")],
 )
-def test_another_option_reuses_nothing_and_drops_what_was_stored(pages_read, option):
-    pages_read(*EXAMS, *OUTPUTS)
-    assert pages_read(*EXAMS, *OUTPUTS, *option) == len([*Path(".out.pages").iterdir()]) == 5
+def test_another_option_reuses_nothing_and_loses_nothing(pages_read, option):
+    runs = [], option, ["--pages", 1], []
+    assert [pages_read(*EXAMS, *OUTPUTS, *more) for more in runs] == [5, 5, 0, 0]
 
 
 def test_a_changed_file_roster_model_or_release_is_read_again(pages_read, monkeypatch):
@@ -101,6 +103,28 @@ def test_a_form_is_read_alike_on_processes(pages_read, monkeypatch):
 def test_a_process_that_dies_is_reported():
     with pytest.raises(EigenDigitsError, match="a worker process was killed"):
         list(processes.map_processes(os._exit, [1], 2))
+
+
+def test_a_stored_picture_does_not_stand_for_a_page_that_it_lacks():
+    forms.boxed("4420").save("a.png")
+    statuses = [cli("read", "a.png", *more, *OUTPUTS).status for more in ([], ["--pages", "1,2"])]
+    assert statuses == [0, 2]
+
+
+def test_what_comes_through_a_pipe_is_known_by_its_content(pages_read):
+    def through_a_pipe(number):
+        content = encode(forms.boxed(number))
+        threading.Thread(target=Path("pipe").write_bytes, args=[content]).start()
+        return pages_read("pipe", "--boxes", 4, *OUTPUTS)
+
+    os.mkfifo("pipe")
+    assert list(map(through_a_pipe, ["4420", "4420", "7352"])) == [1, 0, 1]
+
+
+def test_an_output_may_be_named_by_its_descriptor():
+    with Path("out.csv").open("w") as file:
+        assert cli("read", *EXAMS, "--output", f"/dev/fd/{file.fileno()}").status == 0
+    assert ",0357," in Path("out.csv").read_text("utf-8")
 
 
 def test_a_failed_write_loses_no_page(pages_read, monkeypatch):

@@ -217,6 +217,54 @@ def test_a_table_keeps_its_shape_until_it_has_a_problem(reviewing):
         assert saved_rows(page)[2] == ["-0,5", "47o", "column 2: 47o is not a number"]
 
 
+def test_a_typed_value_is_a_number_unless_it_has_two_meanings(reviewing, tmp_path):
+    forms.ruled([["12,5", "3"], ["14,5", "4"], ["16,5", "5"], ["17,5", "6"]]).save("table.png")
+    with reviewing("table.png", "--grid", "auto", "--format", "number", output="o.xlsx") as page:
+        for row, text in enumerate(["12o0", "1.250", "1,250", "07"], 1):
+            look_at(page, f"row {row}, column 1")
+            enter(page, text)
+        expect(page.locator("#problems")).to_have_text("2 open problems")
+        sheet = openpyxl.load_workbook(saved_file(page, "Save XLSX", tmp_path)).active
+    assert [cell.value for cell in sheet["A"]] == ["12o0", "1.250", 1.25, 7]
+
+
+def test_an_empty_answer_does_not_erase_what_a_later_run_reads(reviewing):
+    lines.printed("31369").save("a.png")
+    with reviewing("a.png", "--boxes", 8) as page:
+        enter(page, "")
+        assert columns(page, TEXT, STATUS) == [("", "checked")]
+        cli("read", "a.png", "--review", "out.html")
+        page.reload()
+        assert columns(page, TEXT)[0] == ("31369",)
+
+
+def test_a_double_click_or_a_held_key_accepts_one_reading(page):
+    page.get_by_role("button", name="Accept").dblclick()
+    summary_is(page, "5 pages, 2 to check, not yet saved")
+    page.locator("#answer").focus()
+    for _ in range(3):
+        page.keyboard.down("Enter")
+    summary_is(page, "5 pages, 1 to check, not yet saved")
+
+
+def test_a_unit_is_shown_and_can_be_mended(reviewing):
+    lines.printed("2 kg").save("mass.png")
+    with reviewing("mass.png") as page:
+        expect(page.locator("#match")).to_have_text("The unit was read as kg")
+        enter(page, "3 g")
+        assert columns(page, TEXT, STATUS, -1) == [("3", "checked", "g")]
+
+
+@pytest.mark.parametrize(
+    ("text", "status"), [("29/02/2024", "checked"), ("29/02/2023", "uncertain")]
+)
+def test_a_date_must_exist(reviewing, text, status):
+    lines.printed("24/12/2031").save("date.png")
+    with reviewing("date.png", "--format", "dd/mm/yyyy") as page:
+        enter(page, text)
+        assert columns(page, TEXT, STATUS) == [(text, status)]
+
+
 def test_its_workbook_is_that_of_the_command_with_the_answers(reviewing, tmp_path):
     with reviewing(output="out.xlsx") as page:
         untouched = saved_file(page, "Save XLSX", tmp_path).rename("untouched.xlsx")

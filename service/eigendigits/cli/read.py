@@ -115,7 +115,7 @@ def read(
     written = [path for path in (output, review) if path and not is_stream(path)]
     store = PageStore.beside(written[0]) if written else None
     if store and fresh:
-        store.keep_only([])
+        store.clear()
     run = Run(reader, files, setup, store, needs_pictures=bool(review))
     records = Records(setup, run.digests)
 
@@ -140,8 +140,7 @@ def read(
             write_rows(output, sheet.header, sheet.rows, sheet.tinted)
         if checks:
             checks.add(records.sheet(sheet))
-            checks.write(output if output in written else None)
-    run.forget_others()
+            checks.write(output.resolve() if output and output in written else None)
 
     if as_json:
         print_json({"results": [_result(scan, setup) for scan in scans], "model": reader.identity})

@@ -3,16 +3,18 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from msgspec.structs import replace
-from PIL.Image import Image
 
 from eigendigits.errors import LimitError
 from eigendigits.reading.fields import Field, Grid
 from eigendigits.reading.locate.boxes import row_lengths
+from eigendigits.reading.picture import Grey
 from eigendigits.reading.recognise.masks import MAX_CHARACTERS
 from eigendigits.reading.results import DOUBTED, Reading
+
+Read: TypeAlias = Callable[[Grey, Field], Reading]
 
 _FEWEST_BOXES, _MOST_ROWS = 3, 5
 _TEMPER = 0.25  # the power of a confidence: one doubtful digit must not rule out the other seven
@@ -36,40 +38,47 @@ class _Candidate(NamedTuple):
         return all(one[n] < two[n + 2] and two[n] < one[n + 2] for n in (0, 1))
 
 
-def read_any_layout(read: Callable[[Field], Reading], picture: Image, field: Field) -> Reading:
-    """A page that has numbers in more than one place is never `ok`."""
+def read_any_layout(read: Read, grey: Grey, field: Field) -> Reading:
+    """If numbers in another place are nearly as likely to be meant, the reading is not `ok`."""
     field = replace(field, layout=None)
-    found = [as_line := _Candidate(line := read(field), _digits(line))]
-    if field.candidates is None:  # which are for one number
-        with suppress(LimitError):
-            table = read(replace(field, grid=Grid(None)))
-            if sum(map(_plainness, table.parts)) >= _least_filled(table, line):
-                found.append(_Candidate(table, _TABLE_WEIGHT * sum(map(_digits, _body(table)))))
-                if len(table.cells or ()) > 1 and (not line.text or as_line.overlaps(found[1])):
-                    del found[0]
+    as_line = _Candidate(line := read(grey, field), _digits(line))
+    tables = list(_table(read, grey, field, line))
+    has_rows = [table for table in tables if len(table.reading.cells or ()) > 1]
+    is_in_table = any(not line.text or as_line.overlaps(table) for table in has_rows)
+    found = tables if is_in_table else [as_line, *tables]
     fewest = max(_FEWEST_BOXES, field.allowed.digit_count, _RIVAL * found[-1].evidence)
-    for row in _rows_of_boxes(read, picture, field, fewest):
+    for row in _rows_of_boxes(read, grey, field, fewest):
         # A printed pattern behind a number passes for boxes, but not for boxes without a fault.
         is_pattern = row.reading.detail and line.status != "unfamiliar" and row.overlaps(as_line)
-        found += [] if is_pattern else [row]
+        found = found if is_pattern else [*found, row]
     best, *others = sorted(found, key=lambda one: -one.evidence)
+    if best.reading.box and any(map(best.overlaps, tables)):  # a search finds only one table
+        others += _table(read, grey.without(best.reading.box), field, line)
     if best.reading.cells and not best.evidence:
         _doubt(best.reading, "the table has no number besides its headings")
+    named = [best]
     for other in others:
-        is_rival = other.evidence > _RIVAL * best.evidence and not other.overlaps(best)
+        is_rival = other.evidence > _RIVAL * best.evidence and not any(map(other.overlaps, named))
         if is_rival and (other.reading.cells or (other.reading.confidence or 0) > _PLAUSIBLE):
             _doubt(best.reading, f"the page also has {_described(other.reading)}")
+            named.append(other)
     return best.reading
 
 
-def _rows_of_boxes(
-    read: Callable[[Field], Reading], picture: Image, field: Field, fewest: float
-) -> Iterator[_Candidate]:
+def _table(read: Read, grey: Grey, field: Field, line: Reading) -> Iterator[_Candidate]:
+    if field.candidates is None:  # which are for one number
+        with suppress(LimitError):
+            table = read(grey, replace(field, grid=Grid(None)))
+            if sum(map(_plainness, table.parts)) >= _least_filled(table, line):
+                yield _Candidate(table, _TABLE_WEIGHT * sum(map(_digits, _body(table))))
+
+
+def _rows_of_boxes(read: Read, grey: Grey, field: Field, fewest: float) -> Iterator[_Candidate]:
     if fewest > MAX_CHARACTERS:
         return
-    counts = (n for n in row_lengths(picture, _FEWEST_BOXES) if fewest <= n <= MAX_CHARACTERS)
+    counts = (n for n in row_lengths(grey.image, _FEWEST_BOXES) if fewest <= n <= MAX_CHARACTERS)
     for count in islice(counts, _MOST_ROWS):
-        (row := read(replace(field, boxes=count))).boxes = count
+        (row := read(grey, replace(field, boxes=count))).boxes = count
         filled = min(len(row.characters) / count, 1)
         if row.text and row.status != "unfamiliar":
             yield _Candidate(row, _BOXES_WEIGHT * filled * _digits(row))

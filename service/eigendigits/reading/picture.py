@@ -29,6 +29,7 @@ _THUMBNAIL = 128  # pixels along the shorter side, at which channels are compare
 _CHANNEL_LEAD = 2.5  # luma has the least noise, so a channel must have edges so much stronger
 _LUMA = 0.299, 0.587, 0.114  # of red, green and blue, as in ITU-R 601
 _MARGIN = 0.25  # of a cell's shorter side: writing may cross its rules
+_RULE = 4  # pixels by which a table's outer rules may lie beyond its box
 _QUALITY = 60  # of a preview's JPEG
 _BLOCK, _BLOCKS_SIDE = 12, 500  # pixels: the patches in which ink is told from paper, and the view
 _INK_RANK, _INK_LEAD = 4, 8  # so many pixels of a patch are ink, by more grey levels than grain has
@@ -77,6 +78,16 @@ class Grey(NamedTuple):
         sides = np.multiply(region, self.image.size * 2)
         (left, top), (right, bottom) = map(int, sides[:2]), map(math.ceil, sides[2:])
         return Grey(self.image.crop((left, top, right, bottom)), self.scale, (left, top))
+
+    def without(self, box: Box) -> "Grey":
+        """Paint over a box, in the picture as given, with the usual grey of what is in it."""
+        bounds = (
+            np.divide(box, self.scale * 2) - self.origin * 2 + np.multiply(_RULE, [-1, -1, 1, 1])
+        )
+        left, top, right, bottom = bounds.clip(0, self.image.size * 2).astype(int).tolist()
+        pixels = np.array(self.image)
+        pixels[top:bottom, left:right] = np.median(pixels[top:bottom, left:right])
+        return self._replace(image=Image.fromarray(pixels))
 
     def cut_out(self, corners: Corners) -> Image.Image:
         """Return a cell or a row of boxes the right way up, for a person to see."""

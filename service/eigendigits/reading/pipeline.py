@@ -94,11 +94,11 @@ class Pipeline(NamedTuple):
         return (score_copy(group, form, self.trust, options) for group in groups)
 
     def read(self, grey: Grey, options: ReadOptions) -> Reading:
-        def read_as(field: Field) -> Reading:
-            return self._read(grey, replace(options, field=field))
+        def read_as(part: Grey, field: Field) -> Reading:
+            return self._read(part, replace(options, field=field))
 
         field, grey = options.field, grey.within(options.field.region)
-        return read_any_layout(read_as, grey.image, field) if field.layout else read_as(field)
+        return read_any_layout(read_as, grey, field) if field.layout else read_as(grey, field)
 
     def _read(self, grey: Grey, options: ReadOptions) -> Reading:
         field, scorer = options.field, Scorer(self.trust, self.model, grey.frame, options)

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
-from itertools import islice, zip_longest
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -21,6 +21,7 @@ _Row: TypeAlias = tuple[int, list[str]]
 
 _WHOLE = re.compile(r"([0-9]+)[.,]00?")  # a whole number, saved from a column of floats
 _EXPONENT = re.compile(r"[0-9]([.,][0-9]+)?[eE][-+]?[0-9]{1,3}")
+_MOST_COLUMNS, _MOST_CELLS, _MOST_SENT_BYTES = 1000, 2_000_000, 8 * 2**20
 _LEAST_CLAIM = 0.05  # the confidence under which the nearest text is only a guess
 
 
@@ -83,15 +84,27 @@ def read_roster(path: Path | Upload, column: str | None, field: Field) -> Roster
 
 def _rows(path: Path | Upload) -> list[_Row]:
     """Return the rows, trimmed and all of one length."""
-    most = MAX_CANDIDATES + OPENING_LINES
-    rows = list(islice(read_rows(path), most + 1))
-    if len(rows) > most:
-        raise LimitError(f"{path} has more than {MAX_CANDIDATES:,} candidates, which is the limit")
+    if isinstance(path, Upload) and len(path.content) > _MOST_SENT_BYTES:
+        raise LimitError(f"{path} has more than {_MOST_SENT_BYTES:,} bytes, the limit for a roster")
+    rows: list[_Row] = []
+    width = 0
+    for line, cells in read_rows(path):
+        while not cells[-1].strip():
+            cells.pop()
+        rows.append((line, cells))
+        if len(rows) > MAX_CANDIDATES + OPENING_LINES:
+            raise LimitError(
+                f"{path} has more than {MAX_CANDIDATES:,} candidates, which is the limit"
+            )
+        if len(rows) * (width := max(width, len(cells))) > _MOST_CELLS or width > _MOST_COLUMNS:
+            raise LimitError(
+                f"{path} is past the limit of {_MOST_COLUMNS:,} columns or {_MOST_CELLS:,} cells; "
+                "delete the columns that you do not need"
+            )
     if not rows:
         raise DatasetError(f"{path} is empty; give the texts that the number can be")
-    width = range(max(len(cells) for _, cells in rows))
     return [
-        (line, [_trimmed(cell or "") for cell, _ in zip_longest(cells, width)])
+        (line, [_trimmed(cell or "") for cell, _ in zip_longest(cells, range(width))])
         for line, cells in rows
     ]
 

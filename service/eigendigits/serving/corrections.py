@@ -101,7 +101,7 @@ class Correct(Task[Correction], frozen=True):
 
     def cost(self, loaded: LoadedModel, inputs: Inputs, limits: ServiceSettings) -> Cost:
         cost = Cost(0, RENDERING_BYTES * isinstance(inputs.pictures.items[0], Page), 0)
-        self._answer(loaded.model)
+        self._answer(loaded.model)  # refuses a wrong one before the work
         add_pictures(cost, inputs.pictures, limits, "raise")
         return cost
 

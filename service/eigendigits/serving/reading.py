@@ -33,7 +33,7 @@ _USUAL_CELLS, _CELL_BYTES, _FIELD_BYTES, _PREVIEW_BYTES = 200, 500, 1000, 150_00
 _SECONDS_TO_READ, _SECONDS_FOR_LAYOUT = 2e-3, 0.1
 _LAYOUT_BYTES = 48 * 2**20  # the search for rules, which enlarges a small picture
 _SHARE_FOR_PAGES = 0.6  # of the memory budget, for those that a stream reads side by side
-_ROSTER_BYTES = 128 * 2**20  # a workbook of the largest size, while it is read
+_ROSTER_BYTES = 192 * 2**20  # one of the largest size, while it is read
 _NETWORK_BYTES = 64 * 2**20  # the detector's layers, on the largest picture that it searches
 
 

@@ -56,16 +56,21 @@ class Run:
         needs_pictures: bool = False,
     ) -> None:
         options = setup.options
-        pages, self._origins = paginate(Pictures(files), options.every, wanted=options.pages)
+        # A pipe can be read only once, and is needed for its digest too.
+        contents = [file.read_bytes() if file.is_fifo() else file for file in files]
+        named = Pictures(contents, names=list(map(str, files)))
+        pages, self._origins = paginate(named, options.every, wanted=options.pages)
         self.sources = [str(files[n]) for n in self._origins]
         """The file of each page."""
-        digests = [file_digest(file) if store or needs_pictures else None for file in files]
+        digests = [file_digest(file) if store or needs_pictures else None for file in contents]
         self.digests = [digests[n] for n in self._origins]
         self.pictures: dict[int, PagePicture] = {}
         """Of the pages that have been read, until they are taken."""
         settings = digest([_settings(reader, setup), needs_pictures]) if store else None
         keys = [
-            own and digest([settings, own, page_number(page)])
+            None
+            if isinstance(page, Exception)
+            else own and digest([settings, own, page_number(page)])
             for own, page in zip(self.digests, pages.items, strict=True)
         ]
         self._read = _PageReader(reader.pipeline, setup, pages, keys, store, needs_pictures)
@@ -81,11 +86,6 @@ class Run:
         pipeline, (options, _, form) = self._read.pipeline, self._read.setup
         for copy in pipeline.copies(self._pages(), self._origins, options, form):
             yield Scan.of(copy, self.sources)
-
-    def forget_others(self) -> None:
-        """Drop what was stored for other files, options or models."""
-        if store := self._read.store:
-            store.keep_only(set(filter(None, self._read.keys)))
 
     def _pages(self) -> Iterator[Reading]:
         numbers, stored = range(len(self.sources)), set(self.stored)

@@ -55,11 +55,11 @@ class Sheet:
     def add(self, entries: Entries, rows: list[list[object]], cells: list[tuple[int, int]]) -> None:
         """Add a scan's rows, with the row and column among them of each of its readings."""
         first = len(self.rows)
-        places = [*cells, (0, None)]
+        places = [*cells, *([(0, None)] if entries.note else [])]
         self.entries.append(
             [
                 Placed(entry, first + row, column, entries.place(entry))
-                for entry, (row, column) in zip(entries.all, places, strict=False)
+                for entry, (row, column) in zip(entries.all, places, strict=True)
             ]
         )
         self.rows += rows

@@ -2,7 +2,7 @@
 
 import hashlib
 import pickle
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import is_dataclass
 from functools import cache
@@ -27,7 +27,8 @@ class PageStore(NamedTuple):
 
     @classmethod
     def beside(cls, output: Path) -> "PageStore":
-        return cls(output.with_name(f".{output.stem[:_LONGEST_STEM]}.pages"))
+        file = output.resolve()
+        return cls(file.with_name(f".{file.stem[:_LONGEST_STEM]}.pages"))
 
     def keys(self) -> set[str]:
         return {file.name for file in self.folder.glob("*")}
@@ -48,11 +49,11 @@ class PageStore(NamedTuple):
             (file := self.folder / key).unlink(missing_ok=True)  # or a link would be followed
             file.write_bytes(hashlib.sha256(content := pickled.getvalue()).digest() + content)
 
-    def keep_only(self, keys: Collection[str]) -> None:
-        for key in self.keys().difference(keys):
-            if len(key) == 2 * _CHECKSUM_BYTES:
-                with suppress(OSError):
-                    (self.folder / key).unlink()
+    def clear(self) -> None:
+        with naming_failures(self.folder):
+            for key in self.keys():
+                if len(key) == 2 * _CHECKSUM_BYTES:
+                    (self.folder / key).unlink(missing_ok=True)
 
 
 def digest(parts: Iterable[object]) -> str:
@@ -60,7 +61,7 @@ def digest(parts: Iterable[object]) -> str:
 
 
 def file_digest(file: Path | bytes) -> str | None:
-    """Return None for what cannot be read, or can be read only once."""
+    """Return None for what is no file, or cannot be read."""
     if isinstance(file, bytes):
         return hashlib.sha256(file).hexdigest()
     with suppress(OSError):

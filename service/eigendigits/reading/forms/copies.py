@@ -22,6 +22,10 @@ class Copy(NamedTuple):
         return min(place for place in self.places if place is not None)
 
 
+class _UnreadError(Exception):
+    """The grouping has asked for a page that is not yet read."""
+
+
 def group_pages(pages: Iterable[Reading], origins: Sequence[int], count: int) -> Iterator[Group]:
     """A copy of `count` pages stays within one document. Files of one page each make a run too."""
 
@@ -42,10 +46,10 @@ def finished_groups(pages: Sequence[Reading], origins: Sequence[int], count: int
     def so_far() -> Iterator[Reading]:
         yield from pages
         if len(pages) < len(origins):
-            raise BlockingIOError
+            raise _UnreadError
 
     groups: list[Group] = []
-    with suppress(BlockingIOError):
+    with suppress(_UnreadError):
         for group in group_pages(so_far(), origins, count):
             groups.append(group)
     return groups

@@ -100,7 +100,8 @@ class Records:
         """It is the same for the same writing in another run, whatever else that run reads."""
         file = self._digests[page.number] or page.source
         where = entry.reading.corners or self._setup.options.field.region
-        name = entry.reason if is_note else entry.name if self._setup.form else None
+        is_unplaced = self._setup.form and not entry.reading.corners
+        name = entry.reason if is_note else entry.name if is_unplaced else None
         self._seen[own := digest([file, page.reading.page, where, name])] += 1
         return f"{own[:20]}-{self._seen[own]}"  # a file may be in the stack twice
 
@@ -122,12 +123,11 @@ def _places(reading: Reading, picture: PagePicture) -> dict[str, Any]:
 
 def _cells_of_words(table: Reading) -> set[int]:
     """Return the ids of the cells that need not be numbers: headings, and columns of words."""
-    words = set()
-    for column in zip(*table.cells or (), strict=True):
-        written = [cell for cell in column if cell.status != "blank"]
-        others = [cell for cell in written if cell.kind or not cell.text]
-        own = column if 2 * len(others) >= len(written) else column[:1]
-        words |= {*map(id, own), *(id(cell) for cell in column if cell.kind)}
+    rows, words = table.cells or [], {id(cell) for cell in table.parts if cell.kind == "text"}
+    for line in *rows[:1], *zip(*rows, strict=True):
+        written = [cell for cell in line if cell.status != "blank"]
+        if 2 * sum(bool(cell.kind or not cell.text) for cell in written) >= len(written):
+            words.update(map(id, line))
     return words
 
 

@@ -41,9 +41,10 @@ def rules_of(setup: Setup) -> list[dict[str, Any]]:
 def _format(format: Format) -> dict[str, Any]:
     if not format.mask:
         pattern, expected = _PATTERNS[format.name]
-        return {"pattern": pattern + _UNIT, "expected": expected}
+        return {"pattern": pattern + _UNIT, "expected": expected, "hasValue": format.has_value}
     pattern = re.sub("[^9 ]", r"[\g<0>]", format.mask).replace("9", r"\d").replace(" ", " ?")
-    return {"pattern": pattern, "expected": f"of the form {format.name}"}
+    date = format.name if format.name != format.mask else None
+    return {"pattern": pattern, "expected": f"of the form {format.name}", "date": date}
 
 
 def _members(roster: Roster) -> list[dict[str, list[str]]]:

@@ -33,7 +33,8 @@ export function showEntry(part, stack, entry, accept) {
   const member = !isNote && rule.member(text.trim());
   const found = draft !== null && !member ? rule.search(draft) : [];
   const faults = draft === null ? problems : [!found.length && rule.fault(text.trim(), entry.mayBeWords)];
-  put(part("match"), [member && whoIs(member), ...faults].filter(Boolean).join(" · "));
+  const unit = entry.unit && /\d$/.test(text) && `The unit was read as ${entry.unit}`;
+  put(part("match"), [member && whoIs(member), unit, ...faults].filter(Boolean).join(" · "));
   part("match").classList.toggle("warns", faults.some(Boolean));
 
   const offers = found.length ? found.map(({ texts }) => texts[0]) : isNote ? [] : entry.alternatives;

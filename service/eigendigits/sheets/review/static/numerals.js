@@ -13,3 +13,14 @@ export function typed(text, [usualMark, hasIdentifiers] = []) {
   const isText = text.replace(/\D/g, "").length > SIGNIFICANT_DIGITS || (hasIdentifiers && /^\d+$/.test(text));
   return values.size === 1 && !isText ? { text, value: [...values][0] } : text;
 }
+
+// With format=number, a mark is the decimal one. But 1,250 may have been copied as it was written.
+export function hasTwoMeanings(text, [usualMark] = []) {
+  const [, mark = usualMark] = text.match(/^-?[1-9]\d?\d?([.,])\d{3}$/) ?? [];
+  return mark !== usualMark;
+}
+
+export function typedValue(text, notation) {
+  const { value } = typed(text.replace(/^(-?)0+(?=\d)/, "$1"), [text.match(/[.,]/)?.[0]]);
+  return value === undefined || hasTwoMeanings(text, notation) ? text : { text, value };
+}

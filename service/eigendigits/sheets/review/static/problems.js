@@ -1,20 +1,26 @@
 // Finds what is still wrong with a stack, whoever gave its texts. Checking a reading does not end these.
 
+import { hasTwoMeanings } from "./numerals.js";
 import { numberIn } from "./rule.js";
 
 const MOST_NAMED = 3; // other pages, for a duplicate
 
 // Returns a list of { entries, message }. `answerOf` gives an entry's answer, or null.
-export function findProblems({ entries, scans, rules, isForm }, answerOf) {
+export function findProblems({ entries, scans, rules, isForm, sheet }, answerOf) {
   const textOf = (entry) => answerOf(entry) ?? entry.text;
+  const isTable = sheet && !("status" in sheet.roles);
   const own = entries.flatMap((entry) => {
-    const lasts = entry.status === "error" || (entry.isNote && isForm);
-    const isAnswered = !entry.isNote && answerOf(entry) !== null;
-    const messages = [lasts && entry.reason, isAnswered && entry.rule.fault(textOf(entry), entry.mayBeWords)];
-    return messages.filter(Boolean).map((message) => ({ entries: [entry], message }));
+    const { rule, status, isNote, name, column } = entry;
+    const text = textOf(entry);
+    const lacksTable = isTable && !isNote && !name && status === "unfamiliar" && !text;
+    const lasts = status === "error" || (isNote && isForm) || lacksTable;
+    const fault = !isNote && answerOf(entry) !== null && rule.fault(text, entry.mayBeWords);
+    const isUnclear = rule?.hasValue && text !== entry.text && hasTwoMeanings(text, sheet?.notations[column]);
+    const unclear = isUnclear && `${text} has two meanings: leave out a thousands mark, or add a 0 to decimals`;
+    return [lasts && entry.reason, fault || unclear].filter(Boolean).map((message) => ({ entries: [entry], message }));
   });
   const sums = [...rules.values()].filter(({ sumOf }) => sumOf);
-  const isRead = (entry) => textOf(entry) || entry.status === "blank" || answerOf(entry) !== null;
+  const isRead = (entry) => textOf(entry) || (entry.status === "blank" && entry.picture) || answerOf(entry) !== null;
   return [
     ...own,
     ...duplicates(entries, textOf),

@@ -54,11 +54,11 @@ export class Readings {
   }
 
   // Scrolls the table alone, so that the card stays where it is.
-  reveal({ button }) {
+  reveal({ button, isNote }) {
     const frame = this.table.parentNode;
     const [inner, outer] = [button, frame].map((node) => node.getBoundingClientRect());
     const beyond = (near, far, margin) => Math.min(inner[near] - outer[near] - margin, 0) + Math.max(inner[far] - outer[far] + margin, 0);
-    frame.scrollBy(beyond("left", "right", 0), beyond("top", "bottom", inner.height));
+    frame.scrollBy(isNote ? -frame.scrollLeft : beyond("left", "right", 0), beyond("top", "bottom", inner.height));
   }
 
   #heading(names) {

@@ -26,6 +26,13 @@ export class Review extends EventTarget {
     const on = (id, type, listener) => this.part(id).addEventListener(type, listener);
     on("answer", "input", ({ target }) => this.#type(target.value));
     on("card", "submit", (event) => this.#submit(event));
+    // The second half of a double click, or a key that is held, would accept a reading unseen.
+    const ignore = (event) => {
+      event.preventDefault();
+      event.stopPropagation();
+    };
+    root.addEventListener("click", (event) => event.detail > 1 && event.target.matches("#accept, #offers *") && ignore(event), true);
+    root.addEventListener("keydown", (event) => event.repeat && ["Enter", "Escape"].includes(event.key) && ignore(event), true);
     on("skip", "click", () => this.#move(1));
     on("undo", "click", () => this.#undo());
     on("problems", "click", () => this.#move(1, (entry) => this.stack.problemsOf(entry).length));

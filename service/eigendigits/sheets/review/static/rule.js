@@ -11,6 +11,15 @@ export const numberIn = (text) => (text ? parseFloat(text.replace(",", ".").repl
 
 export const whoIs = (member) => member?.cells.filter(Boolean).join(", ") ?? "";
 
+// A format such as dd/mm/yyyy has a letter for each digit.
+function isDate(text, format) {
+  const [digits, letters] = [text.replace(/\D/g, ""), format.replace(/[^dmy]/gi, "").toLowerCase()];
+  const part = (letter, usual) => Number([...digits].filter((_, n) => letters[n] === letter).join("") || usual);
+  const [day, month, year] = [part("d", 1), part("m", 1), part("y", 0) + (letters.includes("yyyy") ? 0 : 2000)];
+  const date = new Date(Date.UTC(year, month - 1, day));
+  return date.getUTCDate() === day && date.getUTCMonth() === month - 1 && year >= 1800 && year <= 2199;
+}
+
 export class Rule {
   #byText = new Map();
   #byValue = new Map(); // null where two members differ only in their leading zeros
@@ -55,6 +64,7 @@ export class Rule {
       if (!mayBeWords && this.pattern?.test(text) === false) return `${text} is not ${this.expected}`;
       if (this.members) return `${text} is not ${this.isUnique ? "in the roster" : "among the candidates"}`;
     }
+    if (this.date && this.pattern.test(text) && !isDate(text, this.date)) return `there is no date ${text}`;
     if (numberIn(text) < (this.min ?? -Infinity)) return `it is less than min, ${this.min}`;
     if (numberIn(text) > (this.max ?? Infinity)) return `it is more than max, ${this.max}`;
     const weighted = (digit, n) => (n % 2 === 0 ? digit : this.checkDigit === "ean" ? 3 * digit : 2 * digit - (digit > 4 ? 9 : 0));

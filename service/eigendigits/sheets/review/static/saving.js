@@ -1,7 +1,7 @@
 // The files that the review saves: the sheet with its answers, and the checked writing for `teach`.
 
 import { csvText } from "./csv.js";
-import { typed } from "./numerals.js";
+import { typed, typedValue } from "./numerals.js";
 import { cutOut } from "./overlay.js";
 import { byEntry, findProblems } from "./problems.js";
 import { cellText, workbook } from "./xlsx.js";
@@ -30,7 +30,7 @@ function corrected(stack) {
   inRow.forEach((own, row) => {
     const isChanged = (entry) => (entry.answer ?? entry.draft) !== null || `${before.get(entry) ?? []}` !== `${stack.problemsOf(entry)}`;
     if (!("status" in sheet.roles)) {
-      details[row] = detail(stack, own.filter((entry) => entry.draft !== null || stack.problemsOf(entry).length));
+      details[row] = detail(stack, own.filter((entry) => !entry.name || entry.draft !== null || stack.problemsOf(entry).length));
       return;
     }
     const entries = [...new Set([own[0].scan.note ?? own[0], ...own])];
@@ -44,8 +44,10 @@ function corrected(stack) {
   return { header, rows, tinted };
 }
 
-function writeAnswer(cells, { answer, text, column, rule }, { members, notations }) {
-  if (answer !== text) cells[column] = typed(answer, notations[column]);
+function writeAnswer(cells, { answer, text, column, rule }, { members, notations, roles }) {
+  const [, number, unit] = ("unit" in roles && !rule.fault(answer) && answer.match(/^(.*\d) ?(\D+)$/)) || ["", answer];
+  if (answer !== text) cells[column] = (rule.hasValue ? typedValue : typed)(number, notations[column]);
+  if (unit) cells[roles.unit] = unit;
   if (!(column in members)) return;
   rule.members[0].cells.forEach((_, n) => {
     cells[members[column] + n] = typed(rule.member(answer)?.cells[n] ?? "", notations[members[column] + n]);
@@ -54,7 +56,7 @@ function writeAnswer(cells, { answer, text, column, rule }, { members, notations
 
 function writeStatus(cells, entries, stack) {
   const { roles } = stack.sheet;
-  const [remarks, isAnswered] = [detail(stack, entries), entries.some(({ answer }) => answer !== null)];
+  const [remarks, isAnswered] = [detail(stack, entries), entries.some(({ answer, isNote }) => answer !== null && !isNote)];
   const hasFailed = entries.some(({ status }) => status === "error");
   cells[roles.detail] = remarks;
   cells[roles.status] = hasFailed ? "error" : remarks ? "uncertain" : isAnswered ? "checked" : "ok";

@@ -28,8 +28,8 @@ export class Stack {
     scan.entries = [...scan.rows.flat(), ...(scan.note ? [scan.note] : [])];
     for (const entry of scan.entries) {
       const [rule, picture] = [this.rules.get(entry.field), scan.pictures[entry.page]];
-      Object.assign(entry, { scan, rule, picture, isNote: entry === scan.note, draft: null });
-      entry.answer = this.#stored((storage) => storage.getItem(PREFIX + entry.id));
+      Object.assign(entry, { scan, rule, picture, isNote: entry === scan.note, draft: null, read: entry.text });
+      this.#recallAnswer(entry);
       this.entries.push(entry);
     }
     this.scans.push(scan);
@@ -48,14 +48,14 @@ export class Stack {
 
   // Takes in what another tab has done.
   recall() {
-    for (const entry of this.entries) entry.answer = localStorage.getItem(PREFIX + entry.id);
+    for (const entry of this.entries) this.#recallAnswer(entry);
     this.#saved = localStorage.getItem(this.savedKey);
   }
 
   answer(entry, text) {
     Object.assign(entry, { answer: text, draft: null });
     const key = PREFIX + entry.id;
-    this.#stored((storage) => (text === null ? storage.removeItem(key) : storage.setItem(key, text)));
+    this.#stored((storage) => (text === null ? storage.removeItem(key) : storage.setItem(key, JSON.stringify([text, entry.read]))));
   }
 
   markSaved() {
@@ -94,6 +94,12 @@ export class Stack {
   remarksOn(entry) {
     const unfinished = entry.draft === null ? [] : [`"${entry.draft}" was typed, but not accepted`];
     return [...this.doubtsAbout(entry), ...this.problemsOf(entry), ...unfinished];
+  }
+
+  // An empty answer may only have meant that nothing was found, so it does not erase a later reading.
+  #recallAnswer(entry) {
+    const [answer = null, read] = this.#stored((storage) => JSON.parse(storage.getItem(PREFIX + entry.id))) ?? [];
+    entry.answer = answer === "" && read !== entry.read ? null : answer;
   }
 
   #answers() {

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from eigendigits.errors import BadValueError
 from tests.support import forms, lines
@@ -58,6 +58,12 @@ def test_a_table_is_not_passed_over_for_a_longer_row_of_boxes(reader):
     table = forms.ruled([["125", "478"], ["286", "731"], ["904", "56"]])
     found = reader.read(on_one_page(table, forms.boxed("2410345")), layout="auto")
     assert (found.status, "the page also has" in found.detail) == ("uncertain", True)
+
+
+def test_a_digit_beside_the_boxes_is_not_left_out_of_an_ok_reading(reader):
+    ImageDraw.Draw(slip := forms.boxed("20471")).text((52, 125), "3", 0, forms.font(46), "mm")
+    found = reader.read(slip, layout="auto")
+    assert found.text == "320471" or found.status == "uncertain"
 
 
 def test_real_tables_are_those_of_grid_auto(reader, data):

@@ -23,6 +23,7 @@ _UNFAMILIAR_WEIGHT = 0.3
 _TABLE_WEIGHT, _BOXES_WEIGHT = 1.1, 1.2
 # The texts that a table must be expected to hold; and if it is to overrule a clear number.
 _LEAST_FILLED, _WELL_FILLED, _CLEAR = 1.5, 3, 0.8
+_POSSIBLE = 0.1  # the confidence of a line that is more than print read as digits
 _NO_MATCH = 0.01  # confidences under it count alike: the number may not be among the candidates
 _RIVAL, _PLAUSIBLE = 0.5, 0.4  # the least share of the best one's evidence; the least confidence
 
@@ -56,6 +57,8 @@ def read_any_layout(read: Read, grey: Grey, field: Field) -> Reading:
         others += _table(read, grey.without(best.reading.box), field, line)
     if best.reading.cells and not best.evidence:
         _doubt(best.reading, "the table has no number besides its headings")
+    if best.reading.boxes and as_line.overlaps(best) and _goes_beyond(line, best.reading):
+        _doubt(best.reading, f"writing goes on beyond the boxes, and may be {line.text}")
     named = [best]
     for other in others:
         is_rival = other.evidence > _RIVAL * best.evidence and not any(map(other.overlaps, named))
@@ -88,6 +91,13 @@ def _digits(reading: Reading) -> float:
     count = 0 if reading.kind else sum(map(str.isdigit, reading.text or ""))
     weight = _UNFAMILIAR_WEIGHT if reading.status == "unfamiliar" else 1
     return float(count * weight * max(reading.confidence or 0, _NO_MATCH) ** _TEMPER)
+
+
+def _goes_beyond(line: Reading, row: Reading) -> bool:
+    """Say whether a line that crosses a row of boxes has a digit outside it."""
+    left, _, right, _ = row.box or (0, 0, 0, 0)
+    middles = [(one.box[0] + one.box[2]) / 2 for one in line.characters if one.label.isdigit()]
+    return (line.confidence or 0) > _POSSIBLE and not all(left < x < right for x in middles)
 
 
 def _least_filled(table: Reading, line: Reading) -> float:

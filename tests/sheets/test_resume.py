@@ -27,6 +27,20 @@ from tests.support.servers import wait_until
 
 pytestmark = pytest.mark.usefixtures("exams")
 
+# The command, which starts processes at once, and waits to be stopped after its twentieth page.
+HALTING = """
+import signal, time
+from eigendigits.cli import main
+from eigendigits.numerics import processes
+from eigendigits.sheets.review.records import Records
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background ignores it
+    processes._SECONDS_A_PROCESS = 1e-6
+    record = Records.scan
+    Records.scan = lambda *given: time.sleep(300 * (given[1].number == 19)) or record(*given)
+    main()
+"""
 OUTPUTS = "--output", "out.xlsx", "--review", "out.html"
 
 
@@ -165,13 +179,10 @@ def test_a_run_on_processes_that_is_stopped_leaves_none_and_ends_as_the_same_fil
     stop, pages_read
 ):
     Path("exams.pdf").write_bytes(forms.document(forms.boxed(f"{n:04}") for n in range(2000, 2060)))
-    Path("hurried.py").write_text(
-        f"import {processes.__name__} as processes\nfrom eigendigits.cli import main\n"
-        "processes._SECONDS_A_PROCESS = 1e-6\nif __name__ == '__main__':\n    main()\n"
-    )
+    Path("halting.py").write_text(HALTING)
     arguments = *map(str, EXAMS[:3]), *OUTPUTS
     with psutil.Popen(
-        [sys.executable, "hurried.py", "read", *arguments],
+        [sys.executable, "halting.py", "read", *arguments],
         env=os.environ | {"EIGENDIGITS_THREADS": "2"},
         stderr=subprocess.PIPE,
         text=True,

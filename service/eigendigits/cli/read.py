@@ -166,7 +166,7 @@ def _with_progress(run: "Run", setup: "Setup") -> Generator["Scan", None, None]:
                 line = f"[{done}/{total}] {scan.place}: {_summary(Entries.of(scan, setup))}"
                 print(escape_controls(line), file=sys.stderr)
             yield scan
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, GeneratorExit):
         if kept := len(run.stored):
             complain("note", f"{kept:,} of {total:,} pages are kept; the same command goes on")
         raise

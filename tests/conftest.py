@@ -64,6 +64,11 @@ def registry(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="module")
+def corrections(tmp_path_factory):
+    return tmp_path_factory.mktemp("corrections")
+
+
+@pytest.fixture(scope="module")
 def browser():
     from tests.support.browsers import chromium  # most tests run without Playwright
 

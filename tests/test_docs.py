@@ -38,11 +38,6 @@ every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 @pytest.fixture(scope="module")
-def corrections(tmp_path_factory):
-    return tmp_path_factory.mktemp("corrections")
-
-
-@pytest.fixture(scope="module")
 def address(corrections, small):
     with serving(
         EIGENDIGITS_CORRECTIONS=corrections, EIGENDIGITS_FORMS=ROOT / "docs" / "samples"

@@ -10,22 +10,10 @@ from playwright.sync_api import expect
 from tests.support import forms
 from tests.support.browsers import fits_the_screen, phone, visiting
 from tests.support.pictures import encode
-from tests.support.servers import serving
 from tests.support.visitor import choose, copy_and_run, hold, press_and_drag, sample, shows
 
 SEVEN = [(0.3, 0.24), (0.46, 0.22), (0.37, 0.82)]
 FOUR = [[(0.57, 0.2), (0.53, 0.56), (0.71, 0.55)], [(0.66, 0.22), (0.65, 0.82)]]
-
-
-@pytest.fixture(scope="module")
-def corrections(tmp_path_factory):
-    return tmp_path_factory.mktemp("corrections")
-
-
-@pytest.fixture(scope="module")
-def server(browser, corrections):
-    with serving(EIGENDIGITS_CORRECTIONS=corrections) as running:
-        yield running
 
 
 @pytest.fixture

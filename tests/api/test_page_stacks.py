@@ -13,7 +13,6 @@ from tests.support.browsers import fits_the_screen, phone, visiting
 from tests.support.guide import SAMPLES
 from tests.support.pictures import encode
 from tests.support.reviewer import enter, look_at, saved_file, saved_rows, summary_is
-from tests.support.servers import serving
 from tests.support.visitor import choose, choose_all, copy_and_run, shows
 
 SLIPS = forms.document(forms.boxed(number) for number in ("2047", "0357", "2047"))
@@ -25,17 +24,6 @@ IS_CUT_OFF = """menu => {
     const widths = [...menu.options].map(({text}) => pen.measureText(text).width);
     return Math.max(...widths) + arrow > menu.clientWidth;
 }"""
-
-
-@pytest.fixture(scope="module")
-def corrections(tmp_path_factory):
-    return tmp_path_factory.mktemp("corrections")
-
-
-@pytest.fixture(scope="module")
-def server(browser, corrections):
-    with serving(EIGENDIGITS_CORRECTIONS=corrections) as running:
-        yield running
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from eigendigits.reading.fields import Field, Grid
 from eigendigits.reading.locate.boxes import row_lengths
 from eigendigits.reading.picture import Grey
 from eigendigits.reading.recognise.masks import MAX_CHARACTERS
-from eigendigits.reading.results import DOUBTED, Reading
+from eigendigits.reading.results import Reading
 
 Read: TypeAlias = Callable[[Grey, Field], Reading]
 
@@ -132,7 +132,6 @@ def _described(reading: Reading) -> str:
 
 def _doubt(reading: Reading, reason: str) -> None:
     reading.doubt(reason)
-    for scored in (reading, *(reading.top or ())):
-        scored.confidence = scored.confidence and min(scored.confidence, DOUBTED)
+    reading.cap_confidence()
     if reading.cells:
         reading.warning = "; ".join(filter(None, [reading.warning, reason]))

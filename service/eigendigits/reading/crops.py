@@ -4,7 +4,7 @@ import numpy as np
 from PIL.Image import Image
 
 from eigendigits.arrays import Floats, Size
-from eigendigits.reading.layouts import cell_sizes, from_shares, rectify
+from eigendigits.reading.layouts import UNIT_SQUARE, box_corners, cell_sizes, from_shares, rectify
 from eigendigits.reading.picture import Grey
 from eigendigits.reading.results import Box, Corners
 
@@ -13,13 +13,6 @@ SMALL_SIDE = 640
 
 # Across and down, in heights of the writing. The reader may have missed a digit at either end.
 _LINE_MARGIN, _CELL_MARGIN, _SAMPLE_MARGIN = (4, 1.25), (1, 0.5), (0.2, 0.2)
-_SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
-
-
-def outline(box: Box | Floats) -> Floats:
-    """Return a box's corners, clockwise from its top left."""
-    near, far = np.reshape(box, (2, 2)).astype(float)
-    return np.asarray(near + _SQUARE * (far - near))
 
 
 def view(size: Size, box: Box | None, corners: Corners | None = None) -> Floats:
@@ -27,9 +20,11 @@ def view(size: Size, box: Box | None, corners: Corners | None = None) -> Floats:
     if corners:
         return _widened(np.array(corners, float), _CELL_MARGIN)
     if not box or max(size) <= SMALL_SIDE:
-        return outline((0, 0, *size))
+        return box_corners(np.array([0, 0, *size], float))
     margin = np.multiply(_LINE_MARGIN, box[3] - box[1])
-    return np.asarray(outline(box) + (2 * _SQUARE - 1) * margin).clip(0, size)
+    return np.asarray(box_corners(np.array(box, float)) + (2 * UNIT_SQUARE - 1) * margin).clip(
+        0, size
+    )
 
 
 def sample(size: Size, box: Box | None, corners: Corners | None = None) -> Floats | None:
@@ -48,5 +43,5 @@ def cut(grey: Grey, corners: Floats) -> Image:
 def _widened(corners: Floats, margin: tuple[float, float]) -> Floats:
     sides = cell_sizes(corners).clip(1)
     return from_shares(
-        corners, _SQUARE + (2 * _SQUARE - 1) * np.multiply(margin, min(sides)) / sides
+        corners, UNIT_SQUARE + (2 * UNIT_SQUARE - 1) * np.multiply(margin, min(sides)) / sides
     )

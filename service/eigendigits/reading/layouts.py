@@ -13,6 +13,9 @@ from eigendigits.arrays import Bools, Floats, Ints
 from eigendigits.errors import LimitError
 from eigendigits.reading.lines import Line
 
+UNIT_SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], float)
+"""Its corners, clockwise from the top left."""
+
 
 @dataclass(frozen=True, eq=False)
 class FreeLine:
@@ -154,6 +157,10 @@ class CrowdedError(LimitError):
 def bounds(points: Floats) -> Floats:
     """Return the left, top, right and bottom of each set of points."""
     return np.concatenate([points.min(axis=-2), points.max(axis=-2)], axis=-1)
+
+
+def box_corners(box: Floats) -> Floats:
+    return box[..., [[0, 1], [2, 1], [2, 3], [0, 3]]]
 
 
 def cell_corners(crossings: Floats) -> Floats:

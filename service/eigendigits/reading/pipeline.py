@@ -11,7 +11,7 @@ from eigendigits.errors import EigenDigitsError
 from eigendigits.identity import Identity
 from eigendigits.intake.files import MAX_PIXELS
 from eigendigits.intake.pages import Page, page_number
-from eigendigits.intake.pictures import Picture, Pictures
+from eigendigits.intake.pictures import Pictures
 from eigendigits.intake.preprocess import Errors
 from eigendigits.numerics.threads import map_threads
 from eigendigits.progress import track
@@ -55,11 +55,9 @@ class Pipeline(NamedTuple):
         """
 
         def read_page(index: int) -> Reading:
-            reading, _ = self.read_page(pages.items[index], options, form, max_pixels)
-            if reading.error:
-                reading.error = pages.blame(index, reading.error)
-                if errors == "raise" or pages.single:
-                    raise reading.error.anew()
+            reading, _ = self.read_page(pages, index, options, form, max_pixels)
+            if reading.error and (errors == "raise" or pages.single):
+                raise reading.error.anew()
             return reading
 
         # A caller's Pillow image may load lazily, which two threads must not do at once.
@@ -67,16 +65,23 @@ class Pipeline(NamedTuple):
         yield from track((map if lazy else map_threads)(read_page, range(count)), count, "Reading")
 
     def read_page(
-        self, page: Picture, options: ReadOptions, form: Form | None, max_pixels: int = MAX_PIXELS
+        self,
+        pages: Pictures,
+        index: int,
+        options: ReadOptions,
+        form: Form | None,
+        max_pixels: int = MAX_PIXELS,
     ) -> tuple[Reading, Grey | None]:
-        """Also return its pixels. A fault becomes the reading's `error`, and names no file."""
+        """Also return its pixels. A fault becomes the reading's `error`."""
+        page = pages.items[index]
         read = partial(read_form_page, form, self.recognizer, self.model) if form else self.read
         try:
             reading = read(grey := load_grey(page, max_pixels), options)
             reading.size = grey.size if options.preview or isinstance(page, Page) else None
             reading.preview = grey.preview() if options.preview else None
         except EigenDigitsError as error:
-            reading, grey = Reading(status="error", error=error.anew(), model=self.model), None
+            reading = Reading(status="error", error=pages.blame(index, error), model=self.model)
+            grey = None
         reading.page = page_number(page)
         return reading, grey
 

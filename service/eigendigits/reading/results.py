@@ -90,6 +90,11 @@ class Reading:
         self.status = "uncertain" if self.status == "ok" else self.status
         self.detail = f"{self.detail}; {reason}" if self.detail else reason
 
+    def cap_confidence(self) -> None:
+        """Hold it, and each of its alternatives, to what a doubted reading may have."""
+        for scored in (self, *(self.top or ())):
+            scored.confidence = scored.confidence and min(scored.confidence, DOUBTED)
+
     def as_json(self, formats: Format | Mapping[str, Format]) -> dict[str, Any]:
         """Return the keys that apply to it, given its format or those of its fields.
 

@@ -1,11 +1,11 @@
 """Candidates from a file: a plain list, or a roster whose other columns say whose each one is."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
 from itertools import zip_longest
 from pathlib import Path
+from statistics import mode
 from typing import NamedTuple, TypeAlias
 
 from eigendigits.datasets.labels import MISSING
@@ -60,10 +60,10 @@ def read_roster(path: Path | Upload, column: str | None, field: Field) -> Roster
         )
     others = [n for n in range(len(header)) if n != key and any(cells[n] for _, cells in rows)]
 
-    are_floats = all(_WHOLE.fullmatch(cells[key]) for _, cells in rows if _is_number(cells[key]))
-    lengths = Counter(len(_whole(cells[key])) for _, cells in rows if _is_number(cells[key]))
+    numbers = [cells[key] for _, cells in rows if _is_number(cells[key])]
+    are_floats = all(map(_WHOLE.fullmatch, numbers))
     # Where the boxes are yet to be found, most of the numbers say how many there are.
-    length = field.boxes or (lengths.most_common(1)[0][0] if field.layout else 0)
+    length = mode(len(_whole(number)) for number in numbers) if field.layout else field.boxes or 0
     members: dict[str, Member] = {}
     padded: dict[str, Member] = {}
     for line, cells in rows[start:]:

@@ -24,7 +24,7 @@ from eigendigits.reading.roster import Roster, read_roster
 from eigendigits.serving.costs import RENDERING_BYTES, Cost, add_pictures, reply_cost
 from eigendigits.serving.loaded_model import LoadedModel
 from eigendigits.serving.settings import ServiceSettings
-from eigendigits.serving.slices import run_slice, step_size
+from eigendigits.serving.slices import run_slice
 from eigendigits.serving.tasks import RESULT_BYTES, Inputs, Job, Task
 
 _ENTRY_BYTES = 80  # of JSON, for a character or an alternative
@@ -118,13 +118,15 @@ class Read(Task[list[Reading]], frozen=True):
         form, trust = self.form, expect(Reader, job.model).recipe.trust
         waiting: list[Reading] = []
         sent = 0
-        for span in spans(len(job.inputs), step_size(job)):
-            groups = [{n: page} for n, page in enumerate(run_slice(job, span), span.start)]
+        for span in spans(len(job.inputs), job.cost.largest_slice):
+            pages = run_slice(job, span)
             if not form:
-                yield [Copy(page, [n]) for group in groups for n, page in group.items()]
+                yield [Copy(page, [n]) for n, page in enumerate(pages, span.start)]
                 continue
-            if len(form.templates) > 1:
-                waiting += (page for group in groups for page in group.values())
+            if len(form.templates) == 1:  # so no page need be kept
+                groups = [{n: page} for n, page in enumerate(pages, span.start)]
+            else:
+                waiting += pages
                 groups = finished_groups(waiting, job.inputs.origins, len(form.templates))[sent:]
                 sent += len(groups)
             copies = [score_copy(group, form, trust, self.options) for group in groups]

@@ -12,7 +12,6 @@ from eigendigits.serving.costs import Cost
 from eigendigits.serving.loaded_model import LoadedModel
 from eigendigits.serving.reading import Read
 from eigendigits.serving.settings import ServiceSettings
-from eigendigits.serving.slices import step_size
 from eigendigits.serving.tasks import Inputs, Job
 from eigendigits.sheets.duplicates import flag_duplicates
 from eigendigits.sheets.review.pictures import PagePicture, picture_of
@@ -51,16 +50,15 @@ def review_lines(job: Job[list[Reading]]) -> Generator[bytes, None, None]:
     records, pictures = Records(setup, inputs.digests), dict[int, PagePicture]()
 
     def read(number: int) -> Scan:
-        page, most = inputs.pictures.items[number], job.limits.max_image_pixels
-        reading, grey = pipeline.read_page(page, task.options, None, most)
+        most = job.limits.max_image_pixels
+        reading, grey = pipeline.read_page(inputs.pictures, number, task.options, None, most)
         if grey:
             pictures[number] = picture_of(grey, reading, None)
-        reading.error = reading.error and inputs.pictures.blame(number, reading.error)
         return Scan.of(Copy(reading, [number]), names)
 
     yield records.start().encode()
     scans: list[Scan] = []
-    for span in spans(len(inputs), step_size(job)):
+    for span in spans(len(inputs), job.cost.largest_slice):
         scans += (new := list(map_threads(read, range(len(inputs))[span])))
         job.metrics.count_readings(scan.reading for scan in new)
         yield "".join(records.scan(scan, pictures) for scan in new).encode()

@@ -36,11 +36,6 @@ class SlicedJob(Work[T], Generic[Outcome, T]):
         return span.stop < len(job.inputs)
 
 
-def step_size(job: Job[Outcome]) -> int:
-    """Return how many pictures a stream reads between two of its turns: one for each core."""
-    return min(thread_count(), job.cost.largest_slice)
-
-
 def run_slice(job: Job[Outcome], span: slice) -> Outcome:
     return job.task.run(replace(job, inputs=_cut(job.inputs, span)))
 

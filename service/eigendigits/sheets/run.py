@@ -37,11 +37,9 @@ class _PageReader:
         key, (options, _, form) = self.keys[number], self.setup
         if self.store and key and (stored := self.store.get(key)):
             return stored[0], stored[1]
-        reading, grey = self.pipeline.read_page(self.pages.items[number], options, form)
+        reading, grey = self.pipeline.read_page(self.pages, number, options, form)
         picture = picture_of(grey, reading, form) if grey and self.needs_pictures else None
-        if reading.error:
-            reading.error = self.pages.blame(number, reading.error)
-        elif self.store and key:
+        if self.store and key and not reading.error:
             self.store.put(key, (reading, picture))
         return reading, picture
 

@@ -11,8 +11,8 @@ from eigendigits.errors import BadValueError
 from eigendigits.intake.regions import holes, label
 from eigendigits.reading.forms.fields import FormField
 from eigendigits.reading.forms.template import PEN_REACH, Template
-from eigendigits.reading.forms.warp import Window, box_corners, ink_of, is_strong
-from eigendigits.reading.layouts import Cells, NotFoundError, bounds, cell_corners
+from eigendigits.reading.forms.warp import Window, ink_of, is_strong
+from eigendigits.reading.layouts import Cells, NotFoundError, bounds, box_corners, cell_corners
 from eigendigits.reading.locate.boxes import find_rows
 from eigendigits.reading.locate.ruled import find_table
 

@@ -118,6 +118,5 @@ def _cell(entry: Entry, zone: Zone, scorer: Scorer) -> Reading:
     if doubt := entry.doubt or required:
         reading.status = "ok" if reading.status == "blank" else reading.status
         reading.doubt(doubt)
-        for scored in (reading, *(reading.top or ())):
-            scored.confidence = scored.confidence and min(scored.confidence, DOUBTED)
+        reading.cap_confidence()
     return reading

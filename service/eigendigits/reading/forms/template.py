@@ -10,9 +10,9 @@ from eigendigits.arrays import Floats, Pixels
 from eigendigits.errors import BadValueError
 from eigendigits.reading.fields import Region
 from eigendigits.reading.forms.features import features
-from eigendigits.reading.forms.warp import Warp, Window, box_corners, ink_of, is_strong
+from eigendigits.reading.forms.warp import Warp, Window, ink_of, is_strong
 from eigendigits.reading.forms.wording import ZOOM, printed_words
-from eigendigits.reading.layouts import bounds
+from eigendigits.reading.layouts import bounds, box_corners
 
 SIDE = 1100
 """The form's own coordinates are pixels of its picture with this longer side."""

@@ -9,7 +9,8 @@ from PIL import Image
 
 from eigendigits.arrays import Floats
 from eigendigits.reading.forms.template import SIDE
-from eigendigits.reading.forms.warp import Warp, Window, box_corners, is_strong
+from eigendigits.reading.forms.warp import Warp, Window, is_strong
+from eigendigits.reading.layouts import box_corners
 
 _OUTLINE_SIDE = 200  # pixels, at which a sheet is sought
 _SHEET = 0.03, 0.85  # the shares of the picture between which it is worth cutting out

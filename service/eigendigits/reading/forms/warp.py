@@ -8,12 +8,11 @@ from PIL import Image
 
 from eigendigits.arrays import Array, Bools, Floats, Pixels
 from eigendigits.intake.morphology import close
-from eigendigits.reading.layouts import cell_sizes
+from eigendigits.reading.layouts import UNIT_SQUARE, cell_sizes
 
 NODE_SPACING = 32
 """Between the points at which shifts are given, in the form's pixels."""
 
-_UNIT_SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], float)
 _MESH = 8  # pixels
 _DEEPEST_SHADOW = 3  # times darker than the lightest paper
 
@@ -33,7 +32,7 @@ class Window(NamedTuple):
 
     @property
     def corners(self) -> Floats:
-        return self.in_form(_UNIT_SQUARE * self.size)
+        return self.in_form(UNIT_SQUARE * self.size)
 
     def in_form(self, points: Array) -> Floats:
         return np.asarray(self.origin + points / self.zoom)
@@ -86,10 +85,6 @@ class Warp(NamedTuple):
         source = np.asarray(page.reduce(factor) if factor > 1 else page)
         view = cv2.remap(source, places, None, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)
         return np.asarray(view, np.uint8)
-
-
-def box_corners(box: Floats) -> Floats:
-    return box[..., [[0, 1], [2, 1], [2, 3], [0, 3]]]
 
 
 def ink_of(grey: Pixels, reach: int) -> Pixels:

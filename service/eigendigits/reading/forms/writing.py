@@ -11,9 +11,9 @@ from eigendigits.arrays import Bools, Floats, Ints, Pixels, to_pixels
 from eigendigits.intake.morphology import grow
 from eigendigits.reading.cells import CellInk
 from eigendigits.reading.forms.pieces import Pieces, find_pieces
-from eigendigits.reading.forms.warp import Warp, box_corners
+from eigendigits.reading.forms.warp import Warp
 from eigendigits.reading.forms.zone import Zone
-from eigendigits.reading.layouts import bounds
+from eigendigits.reading.layouts import bounds, box_corners
 
 _PEN = 180  # the grey level to which strokes are brought
 _TRACE = 0.3  # of the depth of the writing

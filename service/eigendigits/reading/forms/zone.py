@@ -17,8 +17,8 @@ from eigendigits.reading.erase import erase_rule
 from eigendigits.reading.forms.content import Content, find_content
 from eigendigits.reading.forms.fields import FormField
 from eigendigits.reading.forms.template import Template
-from eigendigits.reading.forms.warp import Window, box_corners, ink_of
-from eigendigits.reading.layouts import Cells, bounds, cell_sizes
+from eigendigits.reading.forms.warp import Window, ink_of
+from eigendigits.reading.layouts import Cells, bounds, box_corners, cell_sizes
 
 INK = 40
 """The least depth of print, in grey levels. A watermark has less."""

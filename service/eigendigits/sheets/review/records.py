@@ -13,6 +13,7 @@ import numpy as np
 from eigendigits.arrays import Floats
 from eigendigits.datasets.workbook import Numeral
 from eigendigits.reading import crops
+from eigendigits.reading.layouts import box_corners
 from eigendigits.reading.results import Reading
 from eigendigits.sheets.entries import Entries, Entry
 from eigendigits.sheets.review.pictures import PagePicture
@@ -115,7 +116,7 @@ def _places(reading: Reading, picture: PagePicture) -> dict[str, Any]:
     return {
         "box": box,
         "corners": reading.corners,
-        "outline": reading.corners or (box and listed(crops.outline(box))),
+        "outline": reading.corners or (box and listed(box_corners(np.array(box, float)))),
         "view": listed(crops.view(picture.size, box, reading.corners)),
         "sample": listed(crops.sample(picture.size, box, reading.corners)),
     }

@@ -102,7 +102,7 @@ async def answer(request: Request, job: Job[Any]) -> Reply:
 def as_json(job: Job[Any], found: Iterable[Any]) -> Reply:
     results, model = _named(found, job.inputs), job.model.identity
     if job.inputs.pictures.single:
-        return Reply(_with(next(results), model=model))
+        return Reply(with_fields(next(results), model=model))
     pieces = []
     while few := list(islice(results, _RESULTS_AT_A_TIME)):
         pieces.append(Raw(encode(few)[1:-1]))
@@ -113,10 +113,10 @@ def _named(found: Iterable[Any], inputs: Inputs) -> Iterator[Any]:
     for n, one in enumerate(found):
         result = Failure("error", problem(one)) if isinstance(one, EigenDigitsError) else one
         filename = inputs.filenames and inputs.filenames[n]
-        yield _with(result, filename=filename) if filename else result
+        yield with_fields(result, filename=filename) if filename else result
 
 
-def _with(result: Any, **fields: Any) -> Any:
+def with_fields(result: Any, **fields: Any) -> Any:
     return result | fields if isinstance(result, dict) else replace(result, **fields)
 
 

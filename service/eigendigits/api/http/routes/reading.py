@@ -4,14 +4,14 @@ from collections.abc import Callable, Generator
 from functools import partial
 from typing import Any
 
-from msgspec import UNSET, to_builtins
+from msgspec import UNSET
 from msgspec.json import encode
 from msgspec.structs import replace
 
 from eigendigits.api.http.errors import Failure, problem
 from eigendigits.api.http.replies import NDJSON, Reply, Stream
 from eigendigits.api.http.request import Request, read_options
-from eigendigits.api.http.routes.images import as_json, receive
+from eigendigits.api.http.routes.images import as_json, receive, with_fields
 from eigendigits.api.http.routing import Route
 from eigendigits.reading.forms.copies import Copy
 from eigendigits.reading.results import Reading
@@ -86,8 +86,8 @@ def _lines(job: _Job) -> Generator[bytes, None, None]:
             if fatal and not has_begun:
                 raise fatal
             named = {"filename": name} if (name := names and names[copy.first]) else {}
-            result = to_builtins(_encoded(task, job, copy)) | named
-            lines.append(encode(result | {"model": job.model.identity}) + b"\n")
+            result = with_fields(_encoded(task, job, copy), **named, model=job.model.identity)
+            lines.append(encode(result) + b"\n")
             has_begun = True
             if fatal:
                 yield b"".join(lines)

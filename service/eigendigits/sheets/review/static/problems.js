@@ -6,9 +6,8 @@ import { numberIn } from "./rule.js";
 const MOST_NAMED = 3; // other pages, for a duplicate
 
 // Returns a list of { entries, message }. `answerOf` gives an entry's answer, or null.
-export function findProblems({ entries, scans, rules, isForm, sheet }, answerOf) {
+export function findProblems({ entries, scans, rules, isForm, isTable, sheet }, answerOf) {
   const textOf = (entry) => answerOf(entry) ?? entry.text;
-  const isTable = sheet && !("status" in sheet.roles);
   const own = entries.flatMap((entry) => {
     const { rule, status, isNote, name, column } = entry;
     const text = textOf(entry);

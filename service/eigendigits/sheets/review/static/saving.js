@@ -29,7 +29,7 @@ function corrected(stack) {
   }
   inRow.forEach((own, row) => {
     const isChanged = (entry) => (entry.answer ?? entry.draft) !== null || `${before.get(entry) ?? []}` !== `${stack.problemsOf(entry)}`;
-    if (!("status" in sheet.roles)) {
+    if (stack.isTable) {
       details[row] = detail(stack, own.filter((entry) => !entry.name || entry.draft !== null || stack.problemsOf(entry).length));
       return;
     }

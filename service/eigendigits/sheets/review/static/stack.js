@@ -63,6 +63,11 @@ export class Stack {
     this.#stored((storage) => storage.setItem(this.savedKey, this.#saved));
   }
 
+  // A sheet of tables has no status for its rows.
+  get isTable() {
+    return Boolean(this.sheet) && !("status" in this.sheet.roles);
+  }
+
   get isUnsaved() {
     return this.#answers() !== (this.#saved ?? "[]");
   }

@@ -2,6 +2,7 @@
 
 import csv
 
+import cv2
 import numpy as np
 from PIL import Image
 from scipy import ndimage
@@ -12,10 +13,11 @@ EMPTY = "."
 _SIDE = 64  # pixels a cell, in a straightened grid
 
 
-def straightened(data, chosen=slice(None)):
+def straightened(data, chosen=slice(None), kind=""):
     """Return the grids in name order, each with its 81 labels. Only [0::2] may be tuned on."""
     with (data / "sudoku" / "labels.csv").open() as table:
         rows = sorted(csv.DictReader(table), key=lambda row: row["file"])[chosen]
+    rows = [row for row in rows if row["file"].startswith(kind)]
     grids = []
     for row in rows:
         with Image.open(data / "sudoku" / row["file"]) as photo:
@@ -35,6 +37,26 @@ def cells(grids, side, trim=0.0):
         for box in boxes
     ]
     return Sample(cut, np.concatenate([labels for _, labels in grids]))
+
+
+def boxes(grids, margin, is_thresholded=False):
+    """Cut each digit along the bounding box of the largest blob in the middle of its cell."""
+    cut, labels, inner = [], [], slice(_SIDE // 9, -(_SIDE // 9))
+    for cell, label in zip(*cells(grids, _SIDE), strict=True):
+        grey = np.asarray(cell.convert("L"))
+        level, inked = cv2.threshold(
+            grey[inner, inner], 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU
+        )
+        _, _, blobs, centres = cv2.connectedComponentsWithStats(inked)
+        is_central = abs(centres - len(inked) / 2).max(axis=1) < _SIDE / 5
+        blobs = blobs[1:][(is_central & (blobs[:, 2:4].max(axis=1) < 0.9 * len(inked)))[1:]]
+        if label != EMPTY and len(blobs):
+            left, top, width, height, _ = blobs[blobs[:, 4].argmax()]
+            x, y = left + inner.start - margin, top + inner.start - margin
+            box = grey[y : y + height + 2 * margin, x : x + width + 2 * margin]
+            cut.append(np.uint8(255) * (box > level) if is_thresholded else box)
+            labels.append(label)
+    return Sample(cut, np.array(labels))
 
 
 def _outlines(photo):

@@ -29,7 +29,6 @@ _VIVID = 4 * 100**4  # edge energy a pixel of the side, which no channel betters
 _PAPER_PRIOR, _DARK_INK_PRIOR = 1.5, 0.3  # log odds of dark ink: on a light ground, and on any
 _SAMPLE = 512  # pixels that are enough to tell the shade of the ground
 _SURE = 1  # the log odds past which a polarity that explains every edge is not doubted
-_TIGHT_COVER = 0.7  # the most of its top and bottom rows that a tightly cropped digit inks
 
 _RULE_BAND = 6  # the fraction of a cell, at each side, that its lines lie in
 _RULE_DEPTH, _RULE_SPAN = 0.08, 0.75  # a line's least share of the contrast, and of the side
@@ -119,9 +118,6 @@ def _dark_on_light(levels: Pixels) -> _Plane:
     prior = _PAPER_PRIOR * _lightness(levels) + _DARK_INK_PRIOR
     if prior < _SURE and _is_ruled_round(levels):
         return _Plane(levels)
-    tiny = max(levels.shape) <= _TINY
-    if tiny and (tight := _is_cropped_tight(levels)) != _is_cropped_tight(~levels):
-        return _Plane(levels if tight else ~levels)
     likely = _Plane(levels if prior >= 0 else ~levels)
     if likely.complete and abs(prior) > _SURE:
         return likely
@@ -143,15 +139,6 @@ def _is_ruled_round(levels: Pixels) -> bool:
         )
 
     return all(is_ruled(view) or is_ruled(view[::-1]) for view in (levels, levels.T))
-
-
-def _is_cropped_tight(levels: Pixels) -> bool:
-    """Say whether, in a tiny picture, dark ink meets the top and the bottom but no corner.
-
-    Such a character may have more ink than paper, and its holes are as narrow as strokes.
-    """
-    ends = levels[[0, -1]] < (int(levels.min()) + int(levels.max())) / 2
-    return bool(ends.any(1).all() and not ends[:, [0, -1]].any() and ends.mean() < _TIGHT_COVER)
 
 
 def _lightness(levels: Pixels) -> float:

@@ -23,6 +23,7 @@ from eigendigits.intake.judging import (
     is_smudge,
     is_surround,
 )
+from eigendigits.intake.margins import with_paper
 from eigendigits.intake.panels import panel_face
 from eigendigits.intake.ready import made_ready
 from eigendigits.intake.ruled_lines import RuledLines, erase_lines, find_lines
@@ -104,7 +105,10 @@ def _read(picture: Image.Image, size: Size) -> tuple[Pixels, Finding]:
         made, ready = made_ready(np.asarray(picture.convert("L"))[None])
         if ready[0]:
             return made[0], Finding.WRITING
-    strokes, finding = _zoom(picture)
+    widened = with_paper(picture)
+    strokes, finding = _zoom(widened or picture)
+    if widened and finding != Finding.WRITING:
+        strokes, finding = _zoom(picture)
     return np.zeros(size, np.uint8) if strokes is None else frame(strokes, size), finding
 
 

@@ -1,5 +1,6 @@
 """Tells one written character from several, from other shapes, and from flaws of the paper."""
 
+import cv2
 import numpy as np
 
 from eigendigits.arrays import Bools, Floats
@@ -39,6 +40,8 @@ _COARSE = 16  # pixels across
 _ALONG = np.linspace(0, 1, _SIDE)[:, None]
 _WIDEST, _LONGEST, _LOOP_COST = 1.7, 3.9, 0.5  # in sides; each loop past an 8's two costs length
 _BROAD, _BROADEST, _EVEN = 4, 8, 0.94  # half widths of a pen, in pixels; a broad pen's mean level
+# Of the least rectangle round it: its aspect, and the shares that it encloses and inks.
+_BOX_ASPECT, _BOX_AREA, _BOX_INK = 0.7, 0.92, 0.45
 _DIAGONAL = 0.55  # in sides: the least height and width of each stroke of a cross
 
 
@@ -164,7 +167,7 @@ def is_dot(strokes: Floats) -> bool:
 
 
 def is_character(strokes: Floats, blurred: bool = False) -> bool:
-    """A character is a line of moderate length with few loops; not flat, solid or struck out.
+    """A character is a line of moderate length with few loops; not flat, solid, crossed or a box.
 
     Blurred or coarse strokes are broad and uneven, and so are not held to be solid for that.
     """
@@ -178,6 +181,7 @@ def is_character(strokes: Floats, blurred: bool = False) -> bool:
         strokes.shape[1] < _WIDEST * strokes.shape[0]
         and length < _LONGEST - _LOOP_COST * max(loops - 2, 0)
         and not ((not soft and _is_solid(levels, inked)) or _is_crossed(inked))
+        and not (loops and _is_box(inked))
     )
 
 
@@ -190,6 +194,15 @@ def _is_solid(levels: Floats, inked: Bools) -> bool:
     if not within(max(round((inked.shape[1] - 2) / 5), _BROAD)).any():
         return False
     return bool(within(_BROADEST).any() or levels[within(_BROAD // 2)].mean() < _EVEN)
+
+
+def _is_box(inked: Bools) -> bool:
+    """Say whether it is the thin outline of a square, which is too small to be traced as lines."""
+    outlines, _ = cv2.findContours(inked.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    outline = max(outlines, key=cv2.contourArea)
+    short, long = sorted(cv2.minAreaRect(outline)[1])
+    is_square = short > _BOX_ASPECT * long and cv2.contourArea(outline) > _BOX_AREA * short * long
+    return bool(is_square and inked.sum() < _BOX_INK * short * long)
 
 
 def _is_crossed(inked: Bools) -> bool:

@@ -26,14 +26,14 @@ from tests.support.programs import program
 from tests.support.servers import picture_file, serving
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"(?:this as `(\S+)`:\n\n)?```(sh|python|toml|csv|json)\n(.*?)```", re.DOTALL)
+BLOCK = re.compile(r"(?:this as `(\S+)`:\n\n)?```(sh|python|ts|toml|csv|json)\n(.*?)```", re.DOTALL)
 # These need a network, a container engine or the full data, or do not end. Other tests cover ours.
 NOT_RUN = re.compile(
     r"^(docker|kubectl|prometheus|dask|pip|make|python -m benchmarks)"
     r"|eigendigits (serve|fetch|reproduce)|--scheduler"
 )
 FLAG = re.compile(r"(?<![\w-])--[a-z][a-z-]*")
-OTHER_PROGRAMS = re.compile(r"^(curl|docker|kubectl|prometheus|dask|--build-arg|ARGS=)")
+OTHER_PROGRAMS = re.compile(r"^(curl|openapi-|docker|kubectl|prometheus|dask|--build-arg|ARGS=)")
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -70,6 +70,21 @@ def run(command, folder):
     return done.stdout
 
 
+def run_typescript(text, folder):
+    """openapi-fetch is looked for beside the compiler."""
+    (folder / "node_modules").symlink_to(Path(program("tsc")).resolve().parents[2])
+    (folder / "example.mts").write_text(text)
+    run(["tsc", "--strict", "--module", "nodenext", "--skipLibCheck", "example.mts"], folder)
+    assert run([program("node"), "example.mjs"], folder).split() == ["7", "right", "7", "7"]
+
+
+def run_generated_python(text, folder):
+    (folder / "example.py").write_text(text)
+    strictly = ["-m", "mypy", "--strict", "--follow-imports=silent"]
+    run([sys.executable, *strictly, "example.py"], folder)
+    assert run([sys.executable, "example.py"], folder).split() == ["7", "right", "7"]
+
+
 @every_page
 def test_the_examples_run_and_reply_as_printed(page, checkout, address):
     program("curl")
@@ -83,14 +98,20 @@ def test_the_examples_run_and_reply_as_printed(page, checkout, address):
         elif language == "toml":
             (checkout / "example.toml").write_text(text)
             read_recipe(checkout / "example.toml")
+        elif language == "python" and "from client" in text:
+            run_generated_python(text, checkout)
         elif language == "python":
             run([sys.executable, "-c", text], checkout)
+        elif language == "ts":
+            run_typescript(text, checkout)
         elif language == "json":
             shown, given = json.loads(text), json.loads(printed)
             assert given["model"].pop("digest").startswith(shown["model"].pop("digest").strip("…"))
             assert given == shown | {"confidence": pytest.approx(shown["confidence"], abs=1e-4)}
         else:
             for line in text.replace("\\\n", "").splitlines():
+                if line.startswith("openapi-"):
+                    program(line.split()[0])
                 if not NOT_RUN.search(line):
                     printed = run(["sh", "-c", line.replace("curl -s", "curl -sSf")], checkout)
 

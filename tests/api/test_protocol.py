@@ -236,7 +236,7 @@ def test_every_example_of_the_document_works_and_fits_its_schema(client, documen
                 assert_described(document, answered, reply.json())
                 assert path != "/classify" or '"label":"7"' in reply.text
                 tried += 1
-    assert tried == 17
+    assert tried == 21
 
 
 @pytest.mark.parametrize("url", ["/classify?top=2&neighbors=2&seen=1", "/embed?", "/reconstruct?"])

@@ -14,8 +14,9 @@ from starlette.types import ASGIApp
 
 from eigendigits.api.http.bodies.json_arrays import read_array, split_list
 from eigendigits.api.http.middleware import Middleware
-from eigendigits.api.http.openapi import Schema, describe
+from eigendigits.api.http.openapi import describe
 from eigendigits.api.http.routes import corrections, forms, images, oip, operations, reading
+from eigendigits.api.http.schemas import Schema
 from eigendigits.serving.engine import Engine
 from eigendigits.serving.settings import ServiceSettings
 

@@ -4,24 +4,21 @@ import re
 from importlib.metadata import version
 from typing import Any
 
-import msgspec
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from eigendigits.api.http.errors import Failure, Problem
+from eigendigits.api.http.errors import Problem
 from eigendigits.api.http.replies import NDJSON
 from eigendigits.api.http.routing import Route
+from eigendigits.api.http.schemas import Components, Schema, closed, list_of
 from eigendigits.api.oip import messages
 from eigendigits.encoding import data_url
 from eigendigits.options import declared
-from eigendigits.reading.results import Reading
 from eigendigits.serving.corrections import Correct
 from eigendigits.serving.forms import Propose
 from eigendigits.serving.reading import Read
-from eigendigits.serving.results import Embedding, ModelIdentity, Result, Status
+from eigendigits.serving.results import Embedding
 from eigendigits.serving.tasks import Reconstruct, Task
-
-Schema = dict[str, Any]
 
 _ERRORS = {
     400: "The body cannot be parsed.",
@@ -36,9 +33,9 @@ _ERRORS = {
     507: "The corrections are full, or cannot be written.",
 }
 _BYTES = {"type": "string", "format": "binary"}
-_LINES = "A line of JSON for each page, sent as soon as it is read."
-_REFERENCE = "#/components/schemas/{name}"
-_IMAGE = {"$ref": _REFERENCE.format(name="Image")}
+# A second media type would make a generated client's reply a union, so these are told in words.
+_AS_PNG = "The answer. For one image, `Accept: image/png` gives a PNG file instead."
+_AS_TENSORS = "The answer. Outputs that were asked for as binary data follow its JSON."
 _IN_PATH = {"in": "path", "required": True, "schema": {"type": "string", "pattern": "^[^/]+$"}}
 _PATH_EXAMPLES = {"name": "digits", "version": "1"}
 
@@ -56,34 +53,13 @@ def describe(routes: list[Route], has_keys: bool) -> Schema:
         },
         "servers": [{"url": "."}],  # beside this document, whatever prefix a proxy adds
         "paths": paths,
-        "components": {"schemas": document.components, **keys},
+        "components": {"schemas": document.components.schemas, **keys},
     }
 
 
 class _Document:
     def __init__(self) -> None:
-        level = {"type": ["number", "boolean"], "minimum": 0, "maximum": 255}
-        nested = _list({"anyOf": [level, _list({"anyOf": [level, _list(level)]})]})
-        self.components: Schema = {
-            "Image": {
-                "description": "H×W numbers, rows of pixels, or an image file as base64.",
-                "anyOf": [nested, {"type": "string"}],
-            }
-        }
-
-    def schema(self, kind: Any) -> Schema:
-        (schema,), found = msgspec.json.schema_components(
-            [kind], ref_template=_REFERENCE, schema_hook=lambda _: {"type": "string"}
-        )
-        self.components |= found
-        if kind is Reading:  # in a reply it is a result like any other, and an error a `Failure`
-            self.schema(Result)
-            reading = found["Reading"]
-            reading["properties"] |= self.components.pop("Result")["properties"]
-            reading["properties"]["status"] = self.schema(Status)
-            reading["required"] = ["confidence", "status", "box"]
-            del reading["properties"]["error"], self.components["Identity"]
-        return schema
+        self.components = Components()
 
     def operation(self, route: Route, has_keys: bool) -> Schema:
         names, v2 = re.findall(r"{(\w+)}", route.path), route.path.startswith("/v2")
@@ -96,58 +72,51 @@ class _Document:
         if has_keys and not route.is_probe:
             operation["security"] = [{"key": []}]
         content: Schema = {"text/plain": {"schema": {"type": "string"}}}
+        answer, name = "The answer.", route.endpoint.__name__.title().replace("_", "")
         if route.task:
             operation["parameters"] = _query_parameters(route.task)
-            operation["requestBody"] = _image_bodies(route.task)
-        if route.task is Reconstruct:
-            json = operation["requestBody"]["content"]["application/json"]
-            json["schema"]["oneOf"].append(self._one_or_batch(Embedding))
+            operation["requestBody"] = _image_bodies(route.task, self.components)
         if route.task and route.task is not Correct:
-            content = {"application/json": {"schema": self._one_or_batch(route.reply)}}
+            content = {"application/json": {"schema": self.components.reply(name, route.reply)}}
         elif route.reply:
-            content = {"application/json": {"schema": self.schema(route.reply)}}
+            content = {"application/json": {"schema": self.components.of(route.reply)}}
         if route.task is Read:
-            content[NDJSON.decode()] = {"schema": {"type": "string", "description": _LINES}}
+            answer = "The answer. As NDJSON, a line for each page, sent as soon as it is read."
+            content[NDJSON.decode()] = content["application/json"]
         if route.task is Reconstruct:
-            content["image/png"] = {"schema": _BYTES}
+            answer = _AS_PNG
         if route.reply is messages.InferenceResponse:
-            operation["requestBody"] = self._inference_bodies()
-            content["application/octet-stream"] = {"schema": _BYTES}
+            answer, operation["requestBody"] = _AS_TENSORS, self._inference_bodies()
         failing = [401, 404, 422, 503] if names else [401]
         if route.method == "POST":
             failing = [status for status in _ERRORS if status != 507 or route.task is Correct]
-        operation["responses"] = {"200": {"description": "The answer.", "content": content}} | {
+        operation["responses"] = {"200": {"description": answer, "content": content}} | {
             str(status): self._error(status, v2)
             for status in ((404, 503) if route.is_probe else failing)
         }
         return operation
 
-    def _one_or_batch(self, result: type) -> Schema:
-        one, failure = self.schema(result), self.schema(Failure)
-        results, model = _list({"anyOf": [one, failure]}), self.schema(ModelIdentity)
-        lone = {"allOf": [one, {"type": "object", "required": ["model"]}]}
-        return {"anyOf": [lone, _object(results=results, model=model)]}
-
     def _error(self, status: int, v2: bool) -> Schema:
-        content = {"application/problem+json": {"schema": self.schema(Problem)}}
+        content = {"application/problem+json": {"schema": self.components.of(Problem)}}
         if v2:
-            content = {"application/json": {"schema": self.schema(messages.ProtocolError)}}
+            content = {"application/json": {"schema": self.components.of(messages.ProtocolError)}}
         return {"description": _ERRORS[status], "content": content}
 
     def _inference_bodies(self) -> Schema:
         tensor = {"name": "image", "shape": [1, 784], "datatype": "UINT8"}
         example = {"inputs": [tensor | {"data": _seven().ravel().tolist()}]}
-        json = {"schema": self.schema(messages.InferenceRequest), "example": example}
-        binary = {"application/octet-stream": {"schema": _BYTES}}
-        return {"required": True, "content": {"application/json": json, **binary}}
+        json = {"schema": self.components.of(messages.InferenceRequest), "example": example}
+        binary = "With the binary extension, the tensors' bytes follow the JSON."
+        return {"required": True, "description": binary, "content": {"application/json": json}}
 
 
-def _image_bodies(task: type[Task[Any]]) -> Schema:
+def _image_bodies(task: type[Task[Any]], components: Components) -> Schema:
     picture = data_url(_seven())
-    shapes = [_object(image=_IMAGE), _object(images=_list(_IMAGE))]
+    shapes = components.bodies("")
     examples: Schema = {
         "one picture": {"value": {"image": picture}},
         "rows of pixels": {"value": {"image": _seven().tolist()}},
+        "pen strokes": {"value": {"strokes": [[[0, 0], [60, 0], [25, 100]]]}},
         "a batch": {"value": {"images": [picture, data_url(255 - _seven())]}},
     }
     if task is Correct:
@@ -155,27 +124,28 @@ def _image_bodies(task: type[Task[Any]]) -> Schema:
     if task is Propose:
         examples = {"a slip": {"value": {"image": data_url(_slip())}}}
     if task is Reconstruct:
-        row = _list({"type": "number"})
-        shapes.append(_object(weights={"anyOf": [row, _list(row)]}))
+        number = {"type": "number"}
+        weights = closed(weights=list_of({"anyOf": [number, list_of(number)]}))
+        shapes += components.add("BareWeights", weights), components.reply("Embed", Embedding)
         examples["weights"] = {"value": {"weights": [-300, 700, -150]}}
     # With no example of its own, Swagger UI fills `files` with the text "string".
     form: Schema = {"file": _BYTES, "files": {"type": "array", "items": _BYTES, "examples": [[]]}}
     if task is Read:
-        for shape in shapes:
-            shape["properties"] = shape["properties"] | {"candidates": _list({"type": "string"})}
+        shapes = components.bodies("Read", candidates=list_of({"type": "string"}))
         form["candidates"] = {"type": "string", "description": "One a line.", "examples": [""]}
         form["roster"] = _BYTES | {"description": "A CSV or XLSX file that has the candidates."}
         form["form"] = _BYTES | {"description": "A form file, in place of form=NAME."}
         form["form_picture"] = _BYTES | {"description": "The picture that it names."}
         form["form_files"] = form["files"] | {"description": "The rosters that it names."}
-        number = {"image": data_url(_printed("-12.5"))}
+        written = {"image": data_url(_printed("-12.5"))}
         listed = {"image": data_url(_printed("40217")), "candidates": ["40217", "40291"]}
-        examples = {"a number": {"value": number}, "one of a list": {"value": listed}}
+        examples = {"a number": {"value": written}, "one of a list": {"value": listed}}
     content = {
         "application/json": {"schema": {"oneOf": shapes}, "examples": examples},
         "multipart/form-data": {"schema": {"type": "object", "properties": form}},
-        "application/octet-stream": {"schema": _BYTES | {"description": "An image file."}},
-        "application/x-npy": {"schema": _BYTES},
+        "application/octet-stream": {
+            "schema": _BYTES | {"description": "An image file or a .npy."}
+        },
     }
     return {"required": True, "content": content}
 
@@ -209,12 +179,3 @@ def _query_parameters(options: type[Task[Any]]) -> list[Schema]:
         | examples.get(name, {})
         for name, option in declared(options).items()
     ]
-
-
-def _list(items: Schema) -> Schema:
-    return {"type": "array", "items": items, "minItems": 1}
-
-
-def _object(**fields: Schema) -> Schema:
-    closed = {"type": "object", "additionalProperties": False}
-    return closed | {"properties": fields, "required": list(fields)}

@@ -115,7 +115,14 @@ def test_the_command_and_the_service_write_a_table_alike(client, tmp_path, ocr, 
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("grid", "auto"), ("all", True), ("top", 2), ("preview", True), ("form", "exam")],
+    [
+        ("grid", "auto"),
+        ("all", True),
+        ("top", 2),
+        ("preview", True),
+        ("form", "exam"),
+        ("expected", "1"),
+    ],
 )
 def test_the_protocol_refuses_by_name_what_it_cannot_return(client, name, value):
     reply = infer(client, EXAMS.read_bytes(), **{name: value})

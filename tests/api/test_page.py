@@ -288,7 +288,7 @@ def test_the_curl_line_gets_the_reply_that_the_page_got(page, shell):
     with page.expect_response("**/classify?*") as reply:
         sample(page, 5)
     shows(page, "5")
-    assert copy_and_run(page, shell)[1] | {"filename": "drawing.png"} == reply.value.json()
+    assert copy_and_run(page, shell)[1] == reply.value.json()
 
 
 def test_the_curl_line_of_a_large_picture_names_its_file(page, photo, tmp_path):

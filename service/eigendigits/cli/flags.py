@@ -62,6 +62,9 @@ Decimal = Annotated[
 Threshold = Annotated[
     float | None, Option("--threshold", metavar="P", help="The confidence from which it is ok.")
 ]
+Expected = Annotated[
+    str | None, Option("--expected", metavar="TEXT", help="Add a verdict: is this what is written?")
+]
 Boxes = Annotated[int | None, Option("--boxes", metavar="N", help="Read a row of N boxes.")]
 Grid = Annotated[
     str | None, Option("--grid", metavar="RxC", help="Read a table or list: auto, or such as 9x9.")

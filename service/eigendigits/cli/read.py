@@ -64,6 +64,7 @@ def read(
     every: Annotated[int, Option(metavar="N", help="Read only the first page of each N.")] = 1,
     top: Annotated[int | None, Option(metavar="N", help="With --json, the N likeliest.")] = None,
     threshold: flags.Threshold = None,
+    expected: flags.Expected = None,
     output: Annotated[Path | None, Option(metavar="FILE.xlsx|.csv", help="Write a table.")] = None,
     review: Annotated[
         Path | None, Option(metavar="FILE.html", help="Write a page on which to check the doubts.")

@@ -1,7 +1,7 @@
 """Pictures as callers give them, before any is decoded."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -12,11 +12,12 @@ from eigendigits.arrays import Array, Pixels, Size, objects_as_list
 from eigendigits.errors import BadValueError, EigenDigitsError
 from eigendigits.intake.arrays import as_batch, grey_levels
 from eigendigits.intake.pages import Page
+from eigendigits.intake.strokes import Strokes
 
-Picture: TypeAlias = Pixels | bytes | Path | Image | Page | EigenDigitsError
-"""Pixels, an image file, a document's page, or what is already known to be wrong with one."""
+Picture: TypeAlias = Pixels | bytes | Path | Image | Page | Strokes | EigenDigitsError
+"""Pixels, an image file, a document's page, pen input, or what is known to be wrong with one."""
 
-_FILES = (str, os.PathLike, bytes, bytearray, Image)
+_NOT_ARRAYS = (str, os.PathLike, bytes, bytearray, Image, Mapping)
 
 
 class Pictures(NamedTuple):
@@ -39,10 +40,17 @@ class Pictures(NamedTuple):
         return "image" if self.single else f"images[{self.first + index}]"
 
 
+def picture_or_strokes(pictures: Any, strokes: Any) -> Any:
+    """The keyword `strokes` stands for the picture {"strokes": …}."""
+    if (pictures is None) == (strokes is None):
+        raise BadValueError("give either pictures or strokes")
+    return pictures if strokes is None else {"strokes": strokes}
+
+
 def gather(source: Any, size: Size) -> Pictures:
-    """Accept an array, a path, a file's bytes or a Pillow image; or a list or column of them."""
+    """Accept an array, a path, a file's bytes, a Pillow image or strokes; or a list of them."""
     if not isinstance(source := objects_as_list(source), np.ndarray):
-        if isinstance(source, _FILES):
+        if isinstance(source, _NOT_ARRAYS):
             return Pictures([one_picture(source, size)], single=True)
         if isinstance(source, list | tuple) and any(map(_is_picture, source)):
             return Pictures([one_picture(item, size) for item in source])
@@ -69,6 +77,8 @@ def one_picture(source: Any, size: Size) -> Picture:
     if isinstance(source, Image):
         return source
     try:
+        if isinstance(source, Mapping):
+            return Strokes.parse(source)
         array = _as_array(source)
         pictures = from_array(array, size)
     except EigenDigitsError as error:
@@ -80,7 +90,7 @@ def one_picture(source: Any, size: Size) -> Picture:
 
 
 def _is_picture(item: Any) -> bool:
-    return isinstance(item, _FILES) or (isinstance(item, np.ndarray) and item.ndim > 1)
+    return isinstance(item, _NOT_ARRAYS) or (isinstance(item, np.ndarray) and item.ndim > 1)
 
 
 def _as_array(source: Any) -> Array:

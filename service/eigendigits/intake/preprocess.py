@@ -18,6 +18,7 @@ from eigendigits.intake.ink import WORKING_SIDE, Finding, read_ink
 from eigendigits.intake.pages import Page
 from eigendigits.intake.pictures import Picture, Pictures
 from eigendigits.intake.ready import are_ready, made_ready
+from eigendigits.intake.strokes import Strokes
 from eigendigits.numerics.threads import map_threads, spans, thread_count
 from eigendigits.progress import track
 
@@ -142,6 +143,8 @@ def open_picture(picture: Picture, max_pixels: int) -> Image.Image:
         raise picture.anew()
     if isinstance(picture, Page):
         return picture.open(max_pixels)
+    if isinstance(picture, Strokes):
+        return as_image(picture.draw())
     if isinstance(picture, Path):
         try:
             picture = picture.read_bytes()
@@ -153,6 +156,6 @@ def open_picture(picture: Picture, max_pixels: int) -> Image.Image:
 def _decode(
     picture: Picture, image: Image.Image, longest: int, square: bool = False
 ) -> Image.Image:
-    if isinstance(picture, np.ndarray):
+    if isinstance(picture, np.ndarray | Strokes):
         return image
     return decode_image(image, max(longest, WORKING_SIDE), own=image is not picture, square=square)

@@ -11,6 +11,7 @@ from eigendigits.arrays import Array, Floats, Ints, Pixels
 from eigendigits.errors import EigenDigitsError
 from eigendigits.identity import Identity
 from eigendigits.model.calibration import STATUSES
+from eigendigits.verdicts import Verdict
 
 
 @dataclass(slots=True)
@@ -40,6 +41,7 @@ class Answer:
     seen: Pixels | None = field(default=None, repr=False, compare=False)
     error: EigenDigitsError | None = None
     """Why the status is "error", which only `errors="inline"` gives."""
+    verdict: Verdict | None = None
 
 
 @dataclass(eq=False, repr=False)
@@ -58,6 +60,7 @@ class Answers(Sequence[Answer]):
     top: list[list[Candidate]] | None = None
     neighbors: list[list[Neighbor]] | None = None
     seen: Pixels | None = None
+    verdict: list[Verdict] | None = None
 
     @cached_property
     def label(self) -> Array:
@@ -94,11 +97,12 @@ class Answers(Sequence[Answer]):
             None if self.neighbors is None else self.neighbors[index],
             None if self.seen is None else self.seen[index],
             self.errors.get(index % len(self)) if self.errors else None,
+            None if self.verdict is None else self.verdict[index],
         )
 
     def _slice(self, span: slice) -> "Answers":
         kept = range(len(self))[span]
-        columns = ("choice", "confidence", "codes", "top", "neighbors", "seen")
+        columns = ("choice", "confidence", "codes", "top", "neighbors", "seen", "verdict")
         return replace(
             self,
             errors={kept.index(n): error for n, error in self.errors.items() if n in kept},

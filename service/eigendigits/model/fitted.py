@@ -12,17 +12,18 @@ from eigendigits.arrays import Array, Bools, Floats, Ints, Pixels, Size, to_pixe
 from eigendigits.encoding import data_url
 from eigendigits.errors import BadValueError
 from eigendigits.intake.arrays import as_float32
-from eigendigits.intake.pictures import gather
+from eigendigits.intake.pictures import gather, picture_or_strokes
 from eigendigits.intake.preprocess import Errors, Normalize, Prepared
 from eigendigits.model import pipeline
 from eigendigits.model.answers import Answer, Answers, Candidate, Neighbor, Reconstruction
 from eigendigits.model.base import Fitted
-from eigendigits.model.calibration import ERROR, Decision
+from eigendigits.model.calibration import ERROR, UNCERTAIN, Decision, Evidence
 from eigendigits.model.recipe import Recipe
 from eigendigits.numerics.rounding import reported
 from eigendigits.numerics.threads import map_rows
 from eigendigits.options import check_threshold
 from eigendigits.steps import Pca
+from eigendigits.verdicts import Verdict, verdict
 
 Space: TypeAlias = Literal["pixels", "classifier"]
 Labels: TypeAlias = str | Iterable[str | int]
@@ -32,7 +33,7 @@ _LARGEST_WEIGHT = 1e9  # far beyond any image's, and small enough that no sum ov
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model(Fitted[Recipe]):
-    """Its methods take an array, a path, a file's bytes or a Pillow image; or a list of them."""
+    """Its methods take an array, a path, a file's bytes, a Pillow image or strokes; or a list."""
 
     kind = "classifier"
 
@@ -72,8 +73,9 @@ class Model(Fitted[Recipe]):
 
     def classify(
         self,
-        images: Any,
+        images: Any = None,
         *,
+        strokes: Any = None,
         normalize: Normalize = "auto",
         errors: Errors = "raise",
         labels: Labels | None = None,
@@ -81,10 +83,11 @@ class Model(Fitted[Recipe]):
         neighbors: int = 0,
         seen: bool = False,
         threshold: float | None = None,
+        expected: str | int | None = None,
     ) -> Answer | Answers:
         """Return the label, confidence and status of one image, or of each in a batch."""
-        batch = self.prepare(images, normalize, errors)
-        answers = self.answer(batch, labels, top, neighbors, seen, threshold=threshold)
+        batch = self.prepare(picture_or_strokes(images, strokes), normalize, errors)
+        answers = self.answer(batch, labels, top, neighbors, seen, None, threshold, expected)
         return answers[0] if batch.single else answers
 
     def answer(
@@ -96,6 +99,7 @@ class Model(Fitted[Recipe]):
         seen: bool = False,
         shown: int | None = None,
         threshold: float | None = None,
+        expected: str | int | None = None,
     ) -> Answers:
         """Classify prepared images, always as a batch.
 
@@ -112,6 +116,8 @@ class Model(Fitted[Recipe]):
         answers = Answers(self.classes, *decision[:3], self.identity, batch.failures)
         if batch.failures:
             answers.codes[list(batch.failures)] = ERROR
+        if expected is not None:
+            answers.verdict = self._verdicts(str(expected), evidence, batch, answers)
         if top:
             answers.top = self._top(evidence.scores, decision, allowed, _count("top", top))
         if neighbors:
@@ -239,6 +245,20 @@ class Model(Fitted[Recipe]):
                 f"labels names {unknown[:40]!r}; {self.identity} knows {', '.join(self.classes)}"
             )
         return np.array([label in wanted for label in self.classes])
+
+    def _verdicts(
+        self, expected: str, evidence: Evidence, batch: Prepared, answers: Answers
+    ) -> list[Verdict]:
+        """All classes count, since `labels` draws any writing towards those that it allows."""
+        if expected not in self.classes:
+            raise BadValueError(
+                f"expected is {expected[:40]!r}; {self.identity} knows "
+                f"{', '.join(self.classes)[:200]}, and /read checks whole numbers"
+            )
+        shares = self.recipe.trust.decide(evidence, batch.findings).shares
+        shares[answers.codes > UNCERTAIN] = 0
+        own = shares[:, self.classes.index(expected)]
+        return list(map(verdict, own.tolist(), (shares.sum(axis=1) - own).tolist()))
 
     def _top(
         self, scores: Floats, decision: Decision, allowed: Bools | None, count: int

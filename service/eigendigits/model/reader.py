@@ -7,7 +7,7 @@ import numpy as np
 
 from eigendigits.errors import BadValueError
 from eigendigits.intake.batches import paginate
-from eigendigits.intake.pictures import gather
+from eigendigits.intake.pictures import gather, picture_or_strokes
 from eigendigits.intake.preprocess import Errors, check_errors
 from eigendigits.model.base import Fitted
 from eigendigits.model.reader_recipe import ReaderRecipe
@@ -33,17 +33,18 @@ class Reader(Fitted[ReaderRecipe]):
         return Pipeline(recipe.detector, recipe.recognizer, recipe.trust, self.identity)
 
     def read(
-        self, pictures: Any, *, errors: Errors = "raise", **options: Any
+        self, pictures: Any = None, *, strokes: Any = None, errors: Errors = "raise", **options: Any
     ) -> Reading | list[Reading]:
-        """Read the number in an array, a path, a file's bytes or a Pillow image; or in a list.
+        """Read the number in an array, a path, a file's bytes, a Pillow image or strokes.
 
-        The options are those of /read. A PDF or a multi-page TIFF gives a reading for each page,
-        or for each copy of a `form`, which is the path of a form file.
+        The options are those of /read. A list, a PDF or a multi-page TIFF gives a reading for each
+        page, or for each copy of a `form`, which is the path of a form file.
         """
         check_errors(errors)
         asked = parse_options(ReadOptions, options)
         form = open_form(asked.form) if asked.form else None
-        pages, origins = paginate(gather(pictures, FLAT_SIZE), asked.every, wanted=asked.pages)
+        given = gather(picture_or_strokes(pictures, strokes), FLAT_SIZE)
+        pages, origins = paginate(given, asked.every, wanted=asked.pages)
         found = self.pipeline.read_pages(pages, asked, errors, form=form)
         readings = [copy.reading for copy in self.pipeline.copies(found, origins, asked, form)]
         return readings[0] if pages.single else readings
@@ -56,6 +57,7 @@ class Reader(Fitted[ReaderRecipe]):
         self.read(page, candidates=["1"])
         page[16:48, 2::20] = page[(16, 48), 2:] = 0
         self.read(page, boxes=3)
+        self.read(strokes=[[(0, 0), (0, 1)]])
 
     def classify(self, *_: Any, **__: Any) -> NoReturn:
         raise self.wrong_kind()

@@ -14,15 +14,17 @@ from eigendigits.identity import Identity
 from eigendigits.numerics.rounding import reported
 from eigendigits.reading.checks import Checked
 from eigendigits.reading.choose import SURE_SCORE
+from eigendigits.reading.expected import Expected
 from eigendigits.reading.fields import ReadOptions
 from eigendigits.reading.layouts import FreeLine, Layout, bounds
 from eigendigits.reading.ocr import Words
 from eigendigits.reading.picture import Frame
 from eigendigits.reading.recognise.attempt import Attempt
-from eigendigits.reading.recognise.decoding import place
+from eigendigits.reading.recognise.decoding import Transcript, place
 from eigendigits.reading.recognise.format import Format
 from eigendigits.reading.results import DOUBTED, Alternative, Character, Reading
 from eigendigits.reading.wholes import as_numbers, as_table
+from eigendigits.verdicts import Verdict, verdict
 
 _LEAST_CHANCE, _PRECISION = 1e-30, 1e-7  # sums over paths are only so exact
 _LARGEST_INTEGER = 1e15  # JSON's readers round a longer one
@@ -114,7 +116,12 @@ class Scorer(NamedTuple):
         return reading
 
     def empty(self) -> Reading:
-        return Reading(status="blank", top=[] if self.options.top else None, model=self.model)
+        return Reading(
+            status="blank",
+            verdict="unclear" if self.options.expected else None,
+            top=[] if self.options.top else None,
+            model=self.model,
+        )
 
     def _status(self, confidence: float) -> Literal["ok", "uncertain"]:
         least = self.trust.least_ok if self.options.threshold is None else self.options.threshold
@@ -165,7 +172,18 @@ class Scorer(NamedTuple):
         reading.box = self.frame.box(np.append(boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)))
         reading.value = _value(best.text) if format.has_value else None
         reading.unit, reading.top = best.meaning.unit, ranked if self.options.top else None
+        if self.options.expected and not (fault or doubt):
+            reading.verdict = self._verdict(self.options.expected, layout, read)
         return reading
+
+    def _verdict(self, expected: Expected, layout: Layout, read: Transcript) -> Verdict:
+        field = self.options.field
+        probability = expected.probability(read, field.notation, field.allowed.is_listed)
+        chance = self.trust.confidence(probability, Case.of(layout, field.notation))
+        is_written = chance_of_writing(layout) * (1 - read.empty)
+        is_read = expected.is_same(read.best.text, field.notation)
+        found = verdict(is_written * chance, is_written * (1 - chance))
+        return found if is_read == (found == "right") else "unclear"
 
     def place(self, reading: Reading, corners: Floats) -> None:
         reading.box, reading.corners = self.frame.box(bounds(corners)), self.frame.points(corners)

@@ -15,9 +15,11 @@ from msgspec.structs import replace
 from eigendigits.errors import BadValueError, LimitError, require_extra
 from eigendigits.intake.batches import PageRanges
 from eigendigits.options import Count, Threshold, declared
+from eigendigits.reading.expected import Expected
 from eigendigits.reading.recognise.format import ANY_FORMAT, MAX_CANDIDATES, Format
 from eigendigits.reading.recognise.masks import MAX_CHARACTERS
 from eigendigits.reading.recognise.notation import DecimalMark
+from eigendigits.verdicts import EXPECTED
 
 MAX_CELLS, MAX_TOP = 2500, 100
 BoxCount = Annotated[int, Meta(ge=1, le=MAX_CHARACTERS)]
@@ -143,10 +145,14 @@ class Field(Struct, frozen=True, dict=True):
         return any(getattr(self, name) for name in _LAYOUTS)
 
     @cached_property
+    def notation(self) -> Format:
+        """The format, with its decimal mark."""
+        return replace_fields(self.format, decimal=self.decimal)
+
+    @cached_property
     def allowed(self) -> Format:
         """The texts that fit both the format and the candidates."""
-        format = replace_fields(self.format, decimal=self.decimal)
-        return format if self.candidates is None else format.among(self.candidates)
+        return self.notation if self.candidates is None else self.notation.among(self.candidates)
 
 
 class ReadOptions(Struct, frozen=True):
@@ -156,6 +162,7 @@ class ReadOptions(Struct, frozen=True):
     form: Annotated[FormName | None, "Read the fields of this form."] = None
     top: Annotated[TopCount | None, "Also give the N likeliest texts."] = None
     threshold: Annotated[Threshold | None, "The confidence from which it is `ok`."] = None
+    expected: Annotated[Expected | None, EXPECTED] = None
     pages: Annotated[PageRanges | None, "Read only these of each document: `1-3,7`."] = None
     every: Annotated[Count, "Read only the first page of each N."] = 1
     preview: Annotated[bool, "Also give a small copy of the picture."] = False
@@ -163,9 +170,19 @@ class ReadOptions(Struct, frozen=True):
     def __post_init__(self) -> None:
         if self.form:
             self.refuse_field_options()
+        if self.expected:
+            self._check_expected(self.expected)
+
+    def _check_expected(self, text: str) -> None:
+        if many := [name for name in ("grid", "all", "layout") if getattr(self.field, name)]:
+            raise BadValueError(f"expected is for one number, so it cannot go with {many[0]}")
+        if fault := self.field.format.fault(text):
+            raise BadValueError(f"expected is {text[:50]!r}, which {fault}")
 
     def refuse_field_options(self) -> None:
         """A form says these for each of its fields."""
+        if self.expected:
+            raise BadValueError("expected is for one number, so it cannot go with form")
         for name, option in declared(Field).items():
             if name != "ocr" and getattr(self.field, name) != option.default:
                 raise BadValueError(

@@ -14,6 +14,7 @@ from eigendigits.intake.pages import Page
 from eigendigits.intake.pictures import Picture
 from eigendigits.intake.preprocess import MAX_PIXELS, open_picture
 from eigendigits.intake.resolution import upright
+from eigendigits.intake.strokes import Strokes
 from eigendigits.numerics.kernels import kernel
 from eigendigits.reading.fields import Region
 from eigendigits.reading.layouts import cell_sizes, rectify
@@ -40,7 +41,7 @@ class Frame(NamedTuple):
 
     size: tuple[int, int]
     scale: tuple[float, float]
-    origin: tuple[int, int]
+    origin: tuple[float, float]
 
     def box(self, bounds: Floats) -> Box:
         """Return bounds as a box of at least one pixel, in the picture as given."""
@@ -60,13 +61,14 @@ class Grey(NamedTuple):
     image: Image.Image
     scale: tuple[float, float] = (1, 1)
     """How many pixels of the picture as it was given make one of this, across and down."""
-    origin: tuple[int, int] = (0, 0)
-    """Where it starts, in its own pixels, if it is a part of the picture."""
+    origin: tuple[float, float] = (0, 0)
+    """Where it starts, in its own pixels, if it is a part of the picture or drawn from strokes."""
 
     @property
     def size(self) -> tuple[int, int]:
         """In pixels of the picture as given."""
-        return round(self.image.width * self.scale[0]), round(self.image.height * self.scale[1])
+        width, height = self.image.width * self.scale[0], self.image.height * self.scale[1]
+        return max(round(width), 1), max(round(height), 1)
 
     @property
     def frame(self) -> Frame:
@@ -77,7 +79,8 @@ class Grey(NamedTuple):
             return self
         sides = np.multiply(region, self.image.size * 2)
         (left, top), (right, bottom) = map(int, sides[:2]), map(math.ceil, sides[2:])
-        return Grey(self.image.crop((left, top, right, bottom)), self.scale, (left, top))
+        origin = self.origin[0] + left, self.origin[1] + top
+        return Grey(self.image.crop((left, top, right, bottom)), self.scale, origin)
 
     def without(self, box: Box) -> "Grey":
         """Paint over a box, in the picture as given, with the usual grey of what is in it."""
@@ -104,6 +107,8 @@ class Grey(NamedTuple):
 
 def load_grey(picture: Picture, max_pixels: int = MAX_PIXELS) -> Grey:
     opened = open_picture(picture, max_pixels)
+    if isinstance(picture, Strokes):
+        return Grey(opened, (picture.scale, picture.scale), picture.origin)
     if max(size := opened.size) > MAX_ASPECT * max(min(size), 1):
         raise LimitError(f"is too long and thin to read; the limit is {MAX_ASPECT} to 1")
     image = decode_image(opened, _LONGEST, own=opened is not picture, square=True)

@@ -9,6 +9,7 @@ from msgspec import Meta
 from eigendigits.errors import EigenDigitsError
 from eigendigits.identity import Identity
 from eigendigits.reading.recognise.format import Format
+from eigendigits.verdicts import Verdict
 
 DOUBTED = 0.5
 """The most confidence for a reading that could as well be meant another way."""
@@ -43,6 +44,7 @@ class Reading:
     text: str | None = None
     confidence: Confidence | None = None
     status: Literal["ok", "uncertain", "unfamiliar", "blank", "error"]
+    verdict: Verdict | None = None
     box: Box | None = None
     characters: list[Character] = field(default_factory=list)
     value: bool | int | float | None = None

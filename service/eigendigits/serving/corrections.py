@@ -21,6 +21,7 @@ from eigendigits.intake.batches import PageRanges, paginate
 from eigendigits.intake.files import open_image
 from eigendigits.intake.pages import Page
 from eigendigits.intake.preprocess import load_pixels
+from eigendigits.intake.strokes import Strokes
 from eigendigits.model.artifact import AnyModel
 from eigendigits.model.reader import Reader
 from eigendigits.options import Count
@@ -94,6 +95,8 @@ class Correct(Task[Correction], frozen=True):
             raise BadValueError("a correction is one picture; send each in a request of its own")
         if not self._has_place:
             return self, inputs
+        if isinstance(inputs.pictures.items[0], Strokes):
+            raise BadValueError("strokes have no page or place; send only those of the number")
         pages, _ = paginate(inputs.pictures, wanted=PageRanges.parse(self.page or "1-2"))
         if len(pages.items) > 1:
             raise BadValueError("the document has several pages; give the reading's page")
@@ -111,6 +114,8 @@ class Correct(Task[Correction], frozen=True):
         try:
             if self._has_place:
                 picture = np.asarray(self._writing(load_grey(picture, max_pixels)))
+            elif isinstance(picture, Strokes):
+                picture = picture.draw()
             content = to_file(picture) if isinstance(picture, np.ndarray) else picture
             assert isinstance(content, bytes)
             pixels = load_pixels(content, max_pixels)

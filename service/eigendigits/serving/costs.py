@@ -13,6 +13,7 @@ from eigendigits.intake.pages import Page
 from eigendigits.intake.pictures import Picture, Pictures
 from eigendigits.intake.preprocess import Errors
 from eigendigits.intake.ready import are_ready
+from eigendigits.intake.strokes import Strokes
 from eigendigits.model.artifact import AnyModel
 from eigendigits.model.reader import Reader
 from eigendigits.numerics.threads import thread_count
@@ -108,8 +109,9 @@ def _pixels(item: Picture, most: int) -> int | EigenDigitsError:
         if isinstance(item, Page):
             item.check(most)
             return item.pixels
-        assert isinstance(item, np.ndarray)
-        check_pixels((item.shape[1], item.shape[0]), pixels := math.prod(item.shape[:2]), most)
+        assert isinstance(item, np.ndarray | Strokes)
+        size = item.size if isinstance(item, Strokes) else (item.shape[1], item.shape[0])
+        check_pixels(size, pixels := math.prod(size), most)
     except EigenDigitsError as error:
         return error.anew()
     return pixels

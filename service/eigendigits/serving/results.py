@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from eigendigits.model.answers import Candidate, Neighbor
+from eigendigits.verdicts import Verdict
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Rows = list[list[Annotated[int, Meta(ge=0, le=255)]]]
@@ -28,6 +29,7 @@ class Classification(Result):
     label: str | None
     confidence: Share | None
     status: Status
+    verdict: Verdict | UnsetType = UNSET
     top: list[Candidate] | UnsetType = UNSET
     neighbors: list[Neighbor] | UnsetType = UNSET
     seen: Rows | UnsetType = UNSET

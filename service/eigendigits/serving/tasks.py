@@ -22,6 +22,7 @@ from eigendigits.serving.loaded_model import LoadedModel
 from eigendigits.serving.metrics import Metrics
 from eigendigits.serving.results import Classification, Embedding, ModelIdentity, Rebuilt, Result
 from eigendigits.serving.settings import ServiceSettings
+from eigendigits.verdicts import EXPECTED
 
 Outcome = TypeVar("Outcome")
 Results: TypeAlias = Iterable[Result | EigenDigitsError]
@@ -152,11 +153,13 @@ class Classify(EigenspaceTask[Results], frozen=True):
     neighbors: Annotated[Count | None, "The N nearest examples."] = None
     seen: Annotated[bool, "Also give the rows that the model saw."] = False
     threshold: Annotated[Threshold | None, "The confidence from which it is `ok`."] = None
+    expected: Annotated[str | None, EXPECTED] = None
 
     @property
     def is_plain(self) -> bool:
         """Whether it asks only for a label, among all, with its confidence and status."""
-        return not (self.top or self.neighbors or self.seen) and self.labels is None
+        is_bare = not (self.top or self.neighbors or self.seen)
+        return is_bare and self.labels is None and self.expected is None
 
     def result_bytes(self, model: Model) -> int:
         if self.is_plain:
@@ -180,9 +183,8 @@ class Classify(EigenspaceTask[Results], frozen=True):
         batch = self.prepare(job)
         is_guarded = self.neighbors and job.limits.neighbor_pictures == "public"
         shown = job.loaded.public_pictures if is_guarded else None
-        answers = job.digit_model.answer(
-            batch, self.labels, self.top or 0, self.neighbors or 0, self.seen, shown, self.threshold
-        )
+        asked = self.labels, self.top or 0, self.neighbors or 0, self.seen
+        answers = job.digit_model.answer(batch, *asked, shown, self.threshold, self.expected)
         job.metrics.count_answers(answers)
         if not self.is_plain:
             return _with_failures(map(classification, answers), batch.failures)
@@ -241,6 +243,7 @@ def classification(answer: Any) -> Classification:
         answer.label,
         answer.confidence,
         answer.status,
+        answer.verdict or UNSET,
         UNSET if answer.top is None else answer.top,
         UNSET if answer.neighbors is None else answer.neighbors,
         UNSET if answer.seen is None else answer.seen.tolist(),

@@ -87,12 +87,16 @@ def lay_out(scans: Sequence[Scan], setup: Setup) -> Sheet:
 def _page_sheet(stack: Sequence[Entries], setup: Setup) -> Sheet:
     """A page with several numbers has a row for each."""
     has_units = any(entry.reading.unit for entries in stack for entry in entries.all)
-    own, last = _ORIGIN + _OF_PAGE, ["unit"] * has_units
+    own, last = (
+        _ORIGIN + _OF_PAGE,
+        ["unit"] * has_units + ["verdict"] * bool(setup.options.expected),
+    )
     names = setup.roster.columns if setup.roster else []
     theirs = [f"roster {name}" if name.lower() in own + last else name for name in names]
     text = own.index("text")
-    roles = {name: n for n, name in enumerate(own)} | dict.fromkeys(last, len(own) + len(names))
-    sheet = Sheet([*own, *theirs, *last], roles, {text: len(own)} if names else {})
+    header = [*own, *theirs, *last]
+    roles = {name: header.index(name) for name in own + last}
+    sheet = Sheet(header, roles, {text: len(own)} if names else {})
     for entries in stack:
         rows, note = [], entries.note and entries.note.reason
         for entry in chain(*entries.rows):
@@ -100,7 +104,7 @@ def _page_sheet(stack: Sequence[Entries], setup: Setup) -> Sheet:
             status = "uncertain" if note and not one.needs_checking else one.status
             detail = "; ".join(filter(None, [one.detail, note])) or None
             answer = one.confidence, status, detail, one.error and str(one.error)
-            rest = [None] * len(names) + [one.unit] * has_units
+            rest = [None] * len(names) + [getattr(one, name) for name in last]
             rows.append([*_origin(entries.scan), None, *answer, *rest])
         sheet.add(entries, rows, [(row, text) for row in range(len(rows))])
     return sheet

@@ -20,11 +20,13 @@ def classify_paths(
     limit: int | None = None,
     split: Split | None = None,
     threshold: float | None = None,
+    expected: str | None = None,
 ) -> Iterator[tuple[str, Answer]]:
     """Yield each picture's source and answer, in order. `limit` is for each dataset or folder."""
 
     def answers(dataset: Dataset) -> Iterator[tuple[str, Answer]]:
-        found = model.answer(prepare(model.recipe.image, dataset), labels, threshold=threshold)
+        batch = prepare(model.recipe.image, dataset)
+        found = model.answer(batch, labels, threshold=threshold, expected=expected)
         return zip(dataset.sources(), found, strict=True)
 
     for are_pictures, group in groupby(paths, lambda path: not (path.is_dir() or is_dataset(path))):

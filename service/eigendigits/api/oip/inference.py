@@ -102,6 +102,8 @@ def plan(
         inputs = Inputs(to_pictures(image, loaded.size))
     except BadValueError as error:
         raise with_usage(error.about("image"), loaded.model) from None
+    if getattr(asked.parameters, "expected", None) is not None:
+        raise BadValueError("no output tensor can hold what expected gives; use /classify or /read")
     if isinstance(loaded.model, Model):
         threshold = check_threshold(getattr(asked.parameters, "threshold", None))
         return engine.plan(InferDigits(outputs=outputs, threshold=threshold), loaded, inputs)

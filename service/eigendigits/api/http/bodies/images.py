@@ -11,7 +11,7 @@ from msgspec import Raw
 from msgspec.structs import replace
 
 from eigendigits.api.http.bodies import npy
-from eigendigits.api.http.bodies.json_arrays import decode_json, read_array, split_list
+from eigendigits.api.http.bodies.json_arrays import IS_OBJECT, decode_json, read_array, split_list
 from eigendigits.api.http.bodies.multipart import read_multipart
 from eigendigits.api.http.bodies.weights import Embedded, read_results, read_weights
 from eigendigits.arrays import Array, Size
@@ -20,6 +20,7 @@ from eigendigits.intake.arrays import as_batch
 from eigendigits.intake.files import FORMATS
 from eigendigits.intake.pages import is_readable
 from eigendigits.intake.pictures import Picture, Pictures, from_array, one_picture
+from eigendigits.intake.strokes import MAX_POINTS, MAX_STROKES, MAX_VALUES, too_many
 from eigendigits.serving.results import ModelIdentity
 from eigendigits.serving.settings import ServiceSettings
 from eigendigits.serving.tasks import Inputs
@@ -39,12 +40,18 @@ class _Envelope(Embedded):
 
     image: Raw = Raw()
     images: Raw = Raw()
+    strokes: Raw = Raw()
     candidates: list[str] | None = None
     results: Raw = Raw()
     model: ModelIdentity | None = None
 
 
-_ENVELOPE = msgspec.json.Decoder(_Envelope)
+class _Pen(msgspec.Struct, forbid_unknown_fields=True):
+    strokes: Raw
+
+
+_ENVELOPE, _PEN = msgspec.json.Decoder(_Envelope), msgspec.json.Decoder(_Pen)
+_ANYTHING = msgspec.json.Decoder()
 
 
 def declared_kind(content_type: bytes) -> Kind | None:
@@ -101,13 +108,14 @@ def _from_npy(array: Array, size: Size, limits: ServiceSettings) -> Pictures:
 
 
 def _from_json(body: bytes, size: Size, limits: ServiceSettings) -> Inputs:
-    usage = 'expected {"image": I} or {"images": [I, …]}'
+    usage = 'expected {"image": I}, {"images": [I, …]} or {"strokes": S}'
     try:
         given = decode_json(body, _ENVELOPE)
     except BadValueError as error:
         raise BadValueError(f"{error}; {usage}") from None
-    has_pictures = bool(given.image or given.images)
-    if sum(map(bool, (given.image, given.images, given.weights, given.results))) != 1 or (
+    has_pictures = bool(given.image or given.images or given.strokes)
+    fields = given.image, given.images, given.strokes, given.weights, given.results
+    if sum(map(bool, fields)) != 1 or (
         has_pictures and (given.model or given.filename or given.space)
     ):
         raise BadValueError(f"the JSON must have exactly one field; {usage}")
@@ -116,6 +124,9 @@ def _from_json(body: bytes, size: Size, limits: ServiceSettings) -> Inputs:
             read_results(given.results, limits) if given.results else read_weights(given, limits)
         )
         return replace(inputs, embedded_by=given.model)
+    if given.strokes:
+        pen = Pictures([_strokes(given.strokes, size)], single=True, names=["the pen input"])
+        return Inputs(pen, candidates=given.candidates)
     if given.image:
         return Inputs(
             _pictures([memoryview(given.image)], size, single=True), candidates=given.candidates
@@ -141,6 +152,8 @@ def _pictures(texts: list[memoryview], size: Size, single: bool) -> Pictures:
 
 def _picture(text: memoryview, size: Size) -> Picture:
     try:
+        if text[0] == ord("{"):
+            return _strokes(_pen_input(text), size)
         is_text = text[0] == ord('"')
         picture = read_base64(text) if is_text else one_picture(read_array(text), size)
     except EigenDigitsError as error:
@@ -148,6 +161,21 @@ def _picture(text: memoryview, size: Size) -> Picture:
     if isinstance(picture, EigenDigitsError):
         picture = picture.anew()  # the original's traceback holds this frame, and so the body
     return picture
+
+
+def _pen_input(text: memoryview) -> Raw:
+    try:
+        return _PEN.decode(text).strokes
+    except msgspec.ValidationError:
+        raise BadValueError(f'{IS_OBJECT}, or {{"strokes": S}} alone') from None
+
+
+def _strokes(text: Raw, size: Size) -> Picture:
+    """The values are counted before any becomes a Python object."""
+    if (encoded := bytes(text)).count(b",") > MAX_VALUES * MAX_POINTS + MAX_STROKES:
+        return too_many()
+    picture = one_picture({"strokes": decode_json(encoded, _ANYTHING)}, size)
+    return picture.anew() if isinstance(picture, EigenDigitsError) else picture
 
 
 def read_base64(text: memoryview) -> bytes:

@@ -25,6 +25,10 @@ _FAULTS = {
     _HAS_NULL: "holds null; expected numbers",
     _HAS_OTHER: "holds something that is no number",
 }
+IS_OBJECT = (
+    "is a JSON object, as JSON.stringify writes a typed array; expected lists of numbers "
+    "(use Array.from, or for a canvas toDataURL)"
+)
 _POWERS = 10.0 ** np.arange(-300, 301)
 
 
@@ -45,10 +49,7 @@ def decode_json(text: bytes, decoder: msgspec.json.Decoder[Envelope]) -> Envelop
 def read_array(text: msgspec.Raw | memoryview) -> Floats:
     """Return nested lists of numbers, or of booleans, as float32."""
     if memoryview(text)[0] == _BRACE:
-        raise BadValueError(
-            "is a JSON object, as JSON.stringify writes a typed array; expected lists of numbers "
-            "(use Array.from, or for a canvas toDataURL)"
-        )
+        raise BadValueError(IS_OBJECT)
     values, shape, fault = _read(np.frombuffer(text, np.uint8))
     if fault:
         raise BadValueError(_FAULTS[fault])

@@ -8,9 +8,9 @@ const sending = new Latest((error) => tell(error.message, true));
 
 let subject = null;
 
-// Takes the file that was read and the description of its model, or nothing to withdraw the offer.
-export function offerCorrection(file, model) {
-  subject = file && model.takesCorrections ? { file, model } : null;
+// Takes the file or strokes that was read and the description of its model, or nothing to withdraw the offer.
+export function offerCorrection(picture, model) {
+  subject = picture && model.takesCorrections ? { picture, model } : null;
   Object.assign($("correction"), { hidden: !subject, inert: false });
   $("right").value = "";
   tell("The service keeps the picture, to teach the model.");
@@ -30,7 +30,7 @@ $("correction").addEventListener("submit", (event) => {
   tell("Sending…");
   sending.run(
     // With no signal, a correction is not called off by the next one.
-    () => send("corrections", options, sent.file),
+    () => send("corrections", options, sent.picture),
     ({ label, text = label }) => sent === subject && tell(`Thank you. It is kept as ${text}.`),
   );
 });

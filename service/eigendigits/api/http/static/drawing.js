@@ -33,12 +33,12 @@ export const pad = new Pad($("pad"));
 const reading = new Latest(fail);
 
 let tab = TABS.number;
-let picture = null; // a function that gives the file to send
+let picture = null; // a function that gives the file or the strokes to send
 
 export function enter(name) {
   tab = TABS[name];
   pad.reshape(tab.shape);
-  picture = pad.drawnOn ? () => pad.toFile() : null;
+  picture = pad.drawnOn ? () => pad.toInput() : null;
   showPhoto(null);
   $("samples").replaceChildren();
   settle();
@@ -73,10 +73,10 @@ export function read() {
   $("correction").inert = true; // it is still for the picture before
   const [route, options] = [tab.route, { model: models.chosen(), ...tab.options() }];
   const task = async (signal) => {
-    const file = await picture();
-    const reply = await send(route, options, file, signal);
+    const sent = picture();
+    const reply = await send(route, options, sent, signal);
     const model = await models.follow(reply.model, signal);
-    return { file, reply, model, line: await curlLine(route, options, file) };
+    return { sent, reply, model, line: await curlLine(route, options, sent) };
   };
   reading.run(task, settle);
 }
@@ -87,16 +87,16 @@ function settle(outcome) {
   show(outcome);
 }
 
-function show({ file, reply, model, line } = {}) {
+function show({ sent, reply, model, line } = {}) {
   $("reading").classList.remove("waiting");
   showProblem(null);
   showAnswer(reply);
   explain(reply, model);
-  offerCorrection(reply?.status !== "blank" && file, model);
+  offerCorrection(reply?.status !== "blank" && sent, model);
   showRequest(line);
   const isLost = reply?.status === "unfamiliar" && pad.drawnOn;
   $("as-number").hidden = !isLost || tab === TABS.number;
-  $("as-page").hidden = reply?.status !== "unfamiliar" || pad.drawnOn || tab !== TABS.number;
+  $("as-page").hidden = reply?.status !== "unfamiliar" || !(sent instanceof File) || tab !== TABS.number;
 }
 
 function fail(error) {
@@ -115,7 +115,7 @@ function showPhoto(file) {
 }
 
 function useDrawing() {
-  picture = () => pad.toFile();
+  picture = () => pad.toInput();
   showPhoto(null);
 }
 

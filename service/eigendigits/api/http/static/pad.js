@@ -1,16 +1,15 @@
 // The drawing pad. Its strokes are on a sheet 100 high, whatever its size on the screen.
 
-import { handwriting } from "./samples.js";
+import { handwriting, toPath } from "./samples.js";
 
 const SHOWN_SCALE = 6;
-const SENT_SCALE = 1.12; // ample for reading, and short enough to go in a curl line
 const PAUSE_MS = 120;
 
 // Fires "begin" when a fresh drawing starts, "input" as it grows, and "change" when the pen lifts.
 export class Pad extends EventTarget {
   #canvas;
   #shape = { width: 100, pen: 6 };
-  #ink = new Path2D();
+  #strokes = [];
   #stroke = null;
   drawnOn = false; // by the visitor, whose first stroke replaces a sample
 
@@ -34,32 +33,30 @@ export class Pad extends EventTarget {
   clear() {
     clearInterval(this.#stroke?.timer);
     this.#stroke = null;
-    this.#ink = new Path2D();
+    this.#strokes = [];
     this.drawnOn = false;
     this.#paint();
   }
 
   showSample(text) {
     this.clear();
-    this.#ink = handwriting(text, 0, 0, this.#shape.width, 100);
+    this.#strokes = handwriting(text, 0, 0, this.#shape.width, 100);
     this.#paint();
   }
 
-  // Dark ink on white paper, in either colour scheme.
-  async toFile() {
-    const sheet = new OffscreenCanvas(1, 1);
-    this.#paint(sheet, SENT_SCALE, "#fff");
-    return new File([await sheet.convertToBlob()], "drawing.png");
+  // As the service takes it. One decimal is ample, and keeps a curl line short.
+  toInput() {
+    const rounded = (point) => point.map((value) => Math.round(10 * value) / 10);
+    return { strokes: this.#strokes.map((points) => points.map(rounded)) };
   }
 
-  #paint(canvas = this.#canvas, scale = SHOWN_SCALE, fillStyle = "transparent") {
-    const { width, pen: lineWidth } = this.#shape;
-    [canvas.width, canvas.height] = [Math.round(width * scale), Math.round(100 * scale)];
-    const pen = Object.assign(canvas.getContext("2d"), { fillStyle, strokeStyle: "#15161a" });
-    Object.assign(pen, { lineWidth, lineCap: "round", lineJoin: "round" });
-    pen.fillRect(0, 0, canvas.width, canvas.height);
-    pen.scale(scale, scale);
-    pen.stroke(this.#ink);
+  #paint() {
+    const [canvas, { width, pen: lineWidth }] = [this.#canvas, this.#shape];
+    [canvas.width, canvas.height] = [width * SHOWN_SCALE, 100 * SHOWN_SCALE];
+    const pen = canvas.getContext("2d");
+    Object.assign(pen, { lineWidth, strokeStyle: "#15161a", lineCap: "round", lineJoin: "round" });
+    pen.scale(SHOWN_SCALE, SHOWN_SCALE);
+    pen.stroke(toPath(this.#strokes));
   }
 
   #press(event) {
@@ -72,14 +69,13 @@ export class Pad extends EventTarget {
     this.#canvas.setPointerCapture(event.pointerId);
     const timer = setInterval(() => this.#report(), PAUSE_MS);
     this.#stroke = { pointer: event.pointerId, timer };
-    this.#ink.moveTo(...this.#point(event));
+    this.#strokes.push([]);
     this.#move(event);
   }
 
   #move(event) {
     if (event.pointerId !== this.#stroke?.pointer) return;
-    const [x, y] = this.#point(event);
-    this.#ink.lineTo(x + 0.01, y); // a line of no length would leave no dot
+    this.#strokes.at(-1).push(this.#point(event));
     this.#paint();
     this.#stroke.untold = true;
   }

@@ -27,18 +27,39 @@ const TABLE = [
   ["4", "8.6", "4", "307"],
 ];
 
+const STEP = 3; // between the points of a stroke
+
 // Returns the strokes of a text, in the middle of a rectangle and as large as fits it.
 export function handwriting(text, left, top, width, height) {
   const advances = [...text].map((character) => WIDTHS[character] ?? USUAL_WIDTH);
   const length = advances.reduce((sum, advance) => sum + advance, 0);
   const scale = Math.min(height / 100, (0.86 * width) / length);
-  const path = new Path2D();
   let place = new DOMMatrix().translate(left + width / 2, top + height / 2).scale(scale);
   place = place.translate(-length / 2 - 50, -50);
-  advances.forEach((advance, n) => {
-    path.addPath(new Path2D(GLYPHS[text[n]]), place.translate(advance / 2));
+  return advances.flatMap((advance, n) => {
+    const own = place.translate(advance / 2);
     place = place.translate(advance);
+    return GLYPHS[text[n]].split(/(?=M)/).map((curve) => pointsOf(curve, own));
   });
+}
+
+function pointsOf(curve, place) {
+  const path = document.createElementNS("http://www.w3.org/2000/svg", "path");
+  path.setAttribute("d", curve);
+  const length = path.getTotalLength();
+  const steps = Math.ceil(length / STEP);
+  return Array.from({ length: steps + 1 }, (_, n) => {
+    const { x, y } = place.transformPoint(path.getPointAtLength((n * length) / steps));
+    return [x, y];
+  });
+}
+
+export function toPath(strokes) {
+  const path = new Path2D();
+  for (const points of strokes) {
+    path.moveTo(...points[0]);
+    for (const [x, y] of points) path.lineTo(x + 0.01, y); // a line of no length would leave no dot
+  }
   return path;
 }
 
@@ -55,7 +76,7 @@ export async function sampleTable() {
       pen.lineWidth = 2;
       pen.strokeRect(c * width, r * height, width, height);
       pen.lineWidth = 3.5;
-      pen.stroke(handwriting(text, c * width, r * height + 14, width, height - 20));
+      pen.stroke(toPath(handwriting(text, c * width, r * height + 14, width, height - 20)));
     }),
   );
   return new File([await sheet.convertToBlob()], "example.png");

@@ -34,9 +34,10 @@ export function reconstruct(image, model, components, signal) {
   return ask(path, { method: "POST", body: JSON.stringify({ image }), signal });
 }
 
-// Sends one file, or an array of them as a batch; and any other parts, by name.
+// Sends strokes, one file, or an array of files as a batch; and with files any other parts, by name.
 export async function send(route, options, files, signal, parts = {}) {
-  return ask(address(route, options), { method: "POST", body: await multipart(files, parts), signal });
+  const body = files.strokes ? JSON.stringify(files) : await multipart(files, parts);
+  return ask(address(route, options), { method: "POST", body, signal });
 }
 
 // The same for a reply of JSON lines. Yields those that have arrived, as a list.
@@ -76,6 +77,8 @@ export async function curlLine(route, options, files, parts = {}) {
     for (const [field, { name }] of all) words.push("-F", quote(`${field}=@"./${name.replace(/["\\]/g, "\\$&")}"`));
   } else if (named.length) {
     words.push("--data-binary", quote(`@./${files.name}`));
+  } else if (files.strokes) {
+    words.push("--data", quote(JSON.stringify(files)));
   } else {
     const image = btoa(bytesAsText(new Uint8Array(await files.arrayBuffer())));
     words.push("--data", quote(JSON.stringify({ image })));

@@ -60,7 +60,7 @@ function writeStatus(cells, entries, stack) {
   const hasFailed = entries.some(({ status }) => status === "error");
   cells[roles.detail] = remarks;
   cells[roles.status] = hasFailed ? "error" : remarks ? "uncertain" : isAnswered ? "checked" : "ok";
-  if (isAnswered && "confidence" in roles) cells[roles.confidence] = "";
+  for (const stale of ["confidence", "verdict"]) if (isAnswered && stale in roles) cells[roles[stale]] = "";
 }
 
 // Gives each remark once, after the cells that it is about.

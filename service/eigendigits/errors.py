@@ -79,6 +79,14 @@ class RecipeError(EigenDigitsError):
     code = "bad_recipe"
 
 
+class NotExportableError(BadValueError):
+    """A model that has no ONNX graph."""
+
+    @classmethod
+    def of(cls, part: str) -> Self:
+        return cls(f"{part} cannot be exported to ONNX; train with a recipe that does without it")
+
+
 class FormError(BadValueError):
     """A form file with a mistake in it."""
 

@@ -20,6 +20,7 @@ _SUFFIXES = {
     "html": (".html", ".htm"),
     "toml": (".toml",),
     "png": (".png",),
+    "onnx": (".onnx",),
 }
 # Names that promise a format. Any other name, such as answers.txt, may hold any text.
 _FORMATS = re.compile(
@@ -43,7 +44,7 @@ def local_path(location: str | os.PathLike[str]) -> Path:
 
 def check_output(
     path: Path,
-    kind: Literal["table", "html", "toml", "png"],
+    kind: Literal["table", "html", "toml", "png", "onnx"],
     inputs: Iterable[Path] = (),
     parents: bool = False,
 ) -> None:

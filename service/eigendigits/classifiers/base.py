@@ -8,11 +8,13 @@ import numpy as np
 from numpy.random import Generator
 
 from eigendigits.arrays import Array, Bools, Floats, Ints
+from eigendigits.errors import NotExportableError
 from eigendigits.estimator import Estimator, learned
 from eigendigits.numerics.calls import Call, in_fixed_arrays
 from eigendigits.numerics.products import squared_distances, squared_norms
 from eigendigits.numerics.search import SearchIndex
 from eigendigits.numerics.simd import to_panels
+from eigendigits.symbolic.tensor import Tensor
 
 
 class Verdict(NamedTuple):
@@ -49,6 +51,10 @@ class Classifier(Estimator):
     def run(self, features: Floats, call: Call) -> Verdict:
         """Like `judge`, in calls that can be replayed. Kernels are best given to `call` itself."""
         return Verdict(*in_fixed_arrays(call, lambda: self.judge(features)))
+
+    def export(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """Record the scores and the distance of `judge` in an ONNX graph."""
+        raise NotExportableError.of(f"the classifier {self.name}")
 
     def nearest(self, features: Floats, count: int) -> tuple[Ints, Floats]:
         """Return the nearest prototypes and their distances, in order."""
@@ -108,3 +114,8 @@ def closeness(distances: Floats) -> Floats:
     lifted = distances + np.float32(1e-12)
     scores: Floats = lifted.min(axis=1, keepdims=True) / lifted
     return np.ascontiguousarray(scores, np.float32)
+
+
+def export_closeness(distances: Tensor) -> Tensor:
+    lifted = distances + 1e-12
+    return lifted.min(1, keepdims=True) / lifted

@@ -8,12 +8,15 @@ from numpy.random import Generator
 from pydantic import Field, model_validator
 
 from eigendigits.arrays import Floats, Ints, as_rows
-from eigendigits.classifiers.base import Classifier, Verdict, closeness
-from eigendigits.classifiers.scores import led_by
+from eigendigits.classifiers.base import Classifier, Verdict, closeness, export_closeness
+from eigendigits.classifiers.scores import export_led_by, led_by
+from eigendigits.errors import NotExportableError
 from eigendigits.numerics import minkowski
 from eigendigits.numerics.products import squared_norms, unit_rows
 from eigendigits.numerics.search import SearchIndex
 from eigendigits.numerics.simd import to_panels
+from eigendigits.symbolic.functions import distances, least, norms, one_hot, take, where
+from eigendigits.symbolic.tensor import Tensor, op
 
 _WITNESSES = 8  # neighbours past the k voters, which show how near the other classes come
 
@@ -71,6 +74,29 @@ class Knn(Classifier):
         np.add.at(votes, (np.arange(len(voters))[:, None], voters), weights)
         shares: Floats = votes / votes.sum(axis=1, keepdims=True)
         return shares
+
+    def export(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        if self.metric != "euclidean":
+            raise NotExportableError.of(f'the classifier {self.name} with metric = "{self.metric}"')
+        # Distances by matrix product are too rough near zero, so the nearest are measured again.
+        _, near = least(distances(features, self.prototypes), count := self.k + _WITNESSES)
+        squared, order = least(norms(features[:, None] - take(self.prototypes, near)), count)
+        found = op("GatherElements", near, order, axis=1)
+        classes = take(self.labels, found)
+
+        taught = take(self.rows < 0, found) & squared.equals(squared[:, :1])
+        lesson = where(taught, found, -1).max(1, keepdims=True)
+        voters = where(lesson >= 0, take(self.labels, lesson), classes[:, : self.k])
+        ballots = one_hot(voters, self.class_count).astype(float)
+        if self.vote == "distance":
+            ballots /= op("Sqrt", squared[:, : self.k, None]) + 1e-20
+        shares = ballots.sum(1) / ballots.sum(1, 2)[:, None]
+        first = op("GatherElements", shares, voters, axis=1).argmax(1)
+        winners = one_hot(op("GatherElements", voters, first[:, None], axis=1), self.class_count)
+
+        to_class = where(one_hot(classes, self.class_count), squared[:, :, None], np.inf).min(1)
+        scores = (min(self.k, len(self.labels)) - 1.0) * shares + export_closeness(to_class)
+        return export_led_by(winners[:, 0], scores), squared[:, 0]
 
     def nearest(self, features: Floats, count: int) -> tuple[Ints, Floats]:
         if self.metric == "euclidean":

@@ -8,6 +8,8 @@ from eigendigits.arrays import Floats, Ints
 from eigendigits.numerics.products import multiply, squared_distances, squared_norms
 from eigendigits.numerics.simd import to_panels
 from eigendigits.numerics.threads import map_rows
+from eigendigits.symbolic.functions import decay, distances, leads, one_hot, take, where
+from eigendigits.symbolic.tensor import Tensor, op
 
 # Scores are logits, in which a plain case leads by about 7. Distances are in total variances.
 _BOOST, _RIDGE = 24.0, 0.2
@@ -43,6 +45,18 @@ class Adjustment(NamedTuple):
             labels = self.labels[lessons[same].argmin(axis=1)]
             scores[same, labels] += np.maximum(_LEAD - _leads(scores[same], labels), 0)
         return scores, nearest
+
+
+def export_correction(
+    features: Tensor, scores: Tensor, points: Tensor, weights: Floats, labels: Ints, variance: float
+) -> tuple[Tensor, Tensor]:
+    """Record `Adjustment.apply`."""
+    squared = distances(features, points)
+    scores += op("Relu", decay(squared / variance) @ weights.T - _THRESHOLD)
+    lessons = squared[:, : len(labels)]
+    nearest, own = lessons.min(1), one_hot(take(labels, lessons.argmin(1)), len(weights))
+    lack = where(nearest < _SAME * variance, op("Relu", _LEAD - leads(scores, own)), 0.0)
+    return where(own, scores + lack[:, None], scores), nearest
 
 
 def fit_correction(

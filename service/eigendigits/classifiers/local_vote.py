@@ -12,10 +12,11 @@ from eigendigits.classifiers.base import Verdict
 from eigendigits.classifiers.coded import Coded
 from eigendigits.estimator import learned
 from eigendigits.numerics.kmeans import kmeans_by_class
-from eigendigits.numerics.local_vote import similarity, vote
+from eigendigits.numerics.local_vote import export_vote, similarity, vote
 from eigendigits.numerics.products import squared_distances, squared_norms
 from eigendigits.numerics.simd import to_panels
 from eigendigits.numerics.threads import map_threads, spans
+from eigendigits.symbolic.tensor import Tensor
 
 _MOST_CENTRES = 4096  # their votes come from a square matrix of this side
 _MOST_SEARCHED = 24_000  # prototypes a query, so that more training data does not slow it down
@@ -68,6 +69,10 @@ class LocalVote(Coded):
 
     def judge(self, features: Floats) -> Verdict:
         return Verdict(*vote(features, *self._arguments))
+
+    def export(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        centres = self.centres, self.centre_labels, self.centre_votes
+        return export_vote(features, centres, *self._arguments[1:])
 
     @cached_property
     def _arguments(self) -> tuple[Any, Any, Any, Any]:

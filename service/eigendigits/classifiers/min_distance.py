@@ -9,12 +9,13 @@ from pydantic import Field, model_validator
 
 from eigendigits.arrays import Floats, Ints
 from eigendigits.classifiers.nearest_centre import NearestCentre
-from eigendigits.errors import RecipeError
+from eigendigits.errors import NotExportableError, RecipeError
 from eigendigits.estimator import learned
 from eigendigits.numerics.kmeans import kmeans_by_class
 from eigendigits.numerics.products import project, squared_distances, squared_norms
 from eigendigits.numerics.scatter import class_scatters, whitening
 from eigendigits.numerics.simd import to_panels
+from eigendigits.symbolic.tensor import Tensor
 
 _MOST_COVARIANCE_ENTRIES = 100_000_000
 
@@ -69,6 +70,11 @@ class MinDistance(NearestCentre):
         return np.array(
             [whitening(each, self.shrinkage, sphere) for each in [*covariances, pooled]], np.float32
         )
+
+    def export(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        if self.metric != "euclidean":
+            raise NotExportableError.of(f'the classifier {self.name} with metric = "{self.metric}"')
+        return super().export(features)
 
     def _in_metric(self, features: Floats, euclidean: Floats) -> Floats:
         if self.metric == "euclidean":

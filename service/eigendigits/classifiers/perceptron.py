@@ -15,6 +15,8 @@ from eigendigits.numerics import network
 from eigendigits.numerics.products import multiply, squared_norms
 from eigendigits.numerics.scatter import class_means
 from eigendigits.numerics.simd import to_panels
+from eigendigits.symbolic.functions import distances
+from eigendigits.symbolic.tensor import Tensor, op
 
 
 class Perceptron(Classifier):
@@ -73,6 +75,13 @@ class Perceptron(Classifier):
             rectified = np.maximum(signal, 0) if depth else signal
             signal = multiply(rectified, panels)[:, : len(biases)] + biases
         return Verdict(signal, self._class_distances(features).min(axis=1))
+
+    def export(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        signal = (features - self.mean) / self.scale
+        sizes = (len(self.mean), *self.hidden, self.class_count)
+        for depth, (matrix, biases) in enumerate(network.layers(self.weights, sizes)):
+            signal = (op("Relu", signal) if depth else signal) @ matrix + biases
+        return signal, distances(features, self.prototypes).min(1)
 
     @cached_property
     def _layers(self) -> list[tuple[Floats, Floats]]:

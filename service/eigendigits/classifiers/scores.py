@@ -3,6 +3,8 @@
 import numpy as np
 
 from eigendigits.arrays import Floats, Ints
+from eigendigits.symbolic.functions import where
+from eigendigits.symbolic.tensor import Tensor
 
 _LEAST_LEAD = 1e-3
 
@@ -14,3 +16,9 @@ def led_by(winners: Ints, scores: Floats) -> Floats:
     led[places] -= _LEAST_LEAD
     led[places] = led.max(axis=1) + _LEAST_LEAD
     return led
+
+
+def export_led_by(winners: Tensor, scores: Tensor) -> Tensor:
+    """The winners are one-hot."""
+    lowered = where(winners, scores - _LEAST_LEAD, scores)
+    return where(winners, lowered.max(1, keepdims=True) + _LEAST_LEAD, scores)

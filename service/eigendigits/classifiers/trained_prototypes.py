@@ -11,15 +11,17 @@ from pydantic import Field
 from eigendigits.arrays import Array, Floats, Ints, quantise
 from eigendigits.classifiers.base import Verdict
 from eigendigits.classifiers.coded import Coded
-from eigendigits.classifiers.lessons import Adjustment, fit_correction
+from eigendigits.classifiers.lessons import Adjustment, export_correction, fit_correction
 from eigendigits.estimator import learned
 from eigendigits.numerics import prototypes
 from eigendigits.numerics.calls import Call
 from eigendigits.numerics.kmeans import kmeans_by_class
-from eigendigits.numerics.local_vote import settle_close_calls
+from eigendigits.numerics.local_vote import export_close_calls, settle_close_calls
 from eigendigits.numerics.products import multiply_into, squared_norms
 from eigendigits.numerics.simd import to_panels
 from eigendigits.numerics.threads import map_rows
+from eigendigits.symbolic.functions import decay, distances
+from eigendigits.symbolic.tensor import Tensor, op
 
 _MOST_CENTRES, _CELL = 4096, 160  # centres in all; images in a k-means cell
 _MOST_GENERATED = 10_000  # that are kept, so that print and rare styles have a vote
@@ -118,6 +120,22 @@ class TrainedPrototypes(Coded):
     def _correct(self, features: Floats, scores: Floats, distance: Floats) -> None:
         scores[:], to_lessons = self._correction.apply(features, scores)
         np.minimum(distance, to_lessons, out=distance)
+
+    def export(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        step, variance = np.asarray(self._packed_weights[2], np.float32), float(self.variance)
+        centres = quantise(self.centres, step) * step  # as `_scores` has them
+        scores = decay(distances(features @ self.metric, centres)) @ self.votes.T
+        distance = distances(features, self.landmarks).min(1)
+        if self.close_call:
+            filed = self.prototypes, self.labels, self.starts, float(self.step)
+            numbers = 1 / variance, float(self.close_call), len(self.votes)
+            scores = export_close_calls(features, scores, self.cells, *filed, *numbers)
+        if self.lesson_rows is not None:
+            points = op("DequantizeLinear", self.prototypes[self.lesson_rows], self.step)
+            lessons = self.lesson_weights, self.labels[self.rows < 0], variance
+            scores, to_lessons = export_correction(features, scores, points, *lessons)
+            distance = op("Min", distance, to_lessons)
+        return scores, distance
 
     def teach(self, features: Floats, labels: Ints) -> Self:
         """Fit a correction to all the lessons so far. The trained part stays as it is."""

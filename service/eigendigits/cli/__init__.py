@@ -12,6 +12,7 @@ from eigendigits.cli.audit import audit
 from eigendigits.cli.classify import classify
 from eigendigits.cli.cluster import cluster
 from eigendigits.cli.evaluate import evaluate
+from eigendigits.cli.export import export
 from eigendigits.cli.fetch import fetch
 from eigendigits.cli.flags import Command
 from eigendigits.cli.output import complain, say, show_warning, showing_notes
@@ -38,6 +39,7 @@ for command in (
     classify,
     read,
     teach,
+    export,
     cluster,
     tune,
     reproduce,

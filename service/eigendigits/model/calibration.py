@@ -11,6 +11,8 @@ from eigendigits.estimator import Estimator, learned
 from eigendigits.intake.ink import Finding
 from eigendigits.numerics.kernels import kernel
 from eigendigits.numerics.rounding import reported
+from eigendigits.symbolic.functions import decay
+from eigendigits.symbolic.tensor import Tensor, op
 
 STATUSES = ("ok", "uncertain", "unfamiliar", "blank", "error")
 OK, UNCERTAIN, UNFAMILIAR, BLANK, ERROR = range(len(STATUSES))
@@ -116,6 +118,15 @@ class Calibration(Estimator):
         least = -1.0 if threshold is None else float(threshold)
         _decide(*decision, *evidence, findings, allowed, odd_classes, least, *numbers)
         return Decision(*decision)
+
+    def export(self, scores: Tensor, novelty: Tensor) -> Tensor:
+        """Record the confidence of `decide`, for writing that the intake has no doubt of."""
+        temperature, ceiling, _, most_novelty, curvature, novelty_width = self._arguments[2]
+        gaps = (scores.max(1, keepdims=True) - scores) / temperature
+        excess = op("Relu", novelty - most_novelty) / novelty_width
+        chance = ceiling * decay(excess * excess / 2.0)
+        confidence = chance / decay(gaps + curvature * gaps * gaps).sum(1)
+        return op("Floor", confidence * 10_000.0).clip(0.0, 9_999.0) / 10_000.0  # as `reported`
 
     @cached_property
     def _arguments(self) -> tuple[Bools, Bools, list[float]]:

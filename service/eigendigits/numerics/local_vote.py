@@ -7,6 +7,8 @@ from eigendigits.numerics.codes import nearby
 from eigendigits.numerics.kernels import inlined, kernel
 from eigendigits.numerics.products import squared_distances
 from eigendigits.numerics.simd import LANES, load, padded, store
+from eigendigits.symbolic import functions as f
+from eigendigits.symbolic.tensor import Tensor, op
 
 _TAUGHT_RIDGE = 5e-4  # a taught label is not doubted as a training label is
 _FEW_NEIGHBORS, _FEW_PROBES, _RIDGE = 32, 8, 0.03  # for a close call; more mend no more
@@ -192,3 +194,79 @@ def vote(
         queries = features / np.float32(step)
         _vote_nearby(queries, bits, prototypes, counts, gamma * step * step, ridge, unclear, scores)
     return scores, nearest
+
+
+def export_close_calls(
+    features: Tensor,
+    scores: Tensor,
+    cells: Floats,
+    codes: Array,
+    labels: Ints,
+    starts: Ints,
+    step: float,
+    gamma: float,
+    close: float,
+    classes: int,
+) -> Tensor:
+    """Record `settle_close_calls`."""
+    lack = close - f.leads(scores, f.one_hot(scores.argmax(1), classes))
+    queries, to_cells = features / step, f.distances(features, cells)
+
+    def settled(n: Tensor) -> Tensor:
+        rows = _export_nearby(queries[n], to_cells[n], codes, starts, _FEW_NEIGHBORS, _FEW_PROBES)
+        weights = _export_ridge_weights(queries[n], codes, rows, gamma * step * step, _RIDGE)
+        votes = weights @ f.one_hot(f.take(labels, rows), classes).astype(float)
+        return scores[n] + votes * lack[n] / 2.0
+
+    return f.replace_rows(scores, lack > 0.0, settled)
+
+
+def export_vote(
+    features: Tensor,
+    centres: tuple[Floats, Ints, Floats],
+    prototypes: tuple[Array, Ints, Ints],
+    counts: tuple[int, int],
+    numbers: tuple[float, float, float, float],
+) -> tuple[Tensor, Tensor]:
+    """Record `vote`."""
+    (points, owners, votes), (codes, labels, starts) = centres, prototypes
+    step, gamma, ridge, lead = numbers
+    queries, squared = features / step, f.distances(features, points)
+    scores = _export_similarity(squared, gamma) @ votes.T
+    owner = f.one_hot(f.take(owners, squared.argmin(1, last=True)), len(votes))
+
+    def settled(n: Tensor) -> Tensor:
+        rows = _export_nearby(queries[n], squared[n], codes, starts, *counts)
+        ridges = f.where(rows < starts[-1], float(ridge), _TAUGHT_RIDGE)
+        weights = _export_ridge_weights(queries[n], codes, rows, gamma * step * step, ridges)
+        ballots = f.one_hot(f.take(labels, rows), len(votes)).astype(float)
+        return scores[n] * 1e-3 + weights @ ballots
+
+    return f.replace_rows(scores, f.leads(scores, owner) <= float(lead), settled), squared.min(1)
+
+
+def _export_similarity(squared: Tensor, gamma: float) -> Tensor:
+    return (1.0 + (squared * (gamma / 16)).clip(0.0, 100.0)) ** -16.0
+
+
+def _export_nearby(
+    query: Tensor, to_cells: Tensor, codes: Array, starts: Ints, count: int, probes: int
+) -> Tensor:
+    """The cells are searched in their stored order, as by `nearby`, so that ties fall alike."""
+    cells, _ = f.least(f.least(to_cells[: len(starts) - 1], probes)[1], probes)
+    padded_cells = f.take(starts, cells)[:, None] + np.arange(np.diff(starts).max())
+    inside = padded_cells < f.take(starts, cells + 1)[:, None]
+    filed = op("Compress", padded_cells, op("Reshape", inside, [-1]))
+    rows = op("Concat", filed, np.arange(starts[-1], len(codes)), axis=0)
+    points = f.take(codes, rows).astype(float)
+    doubled = op("Round", 2.0 * query).clip(-1024.0, 1024.0)
+    return rows[f.least((points * (points - doubled)).sum(1), count)[1]]
+
+
+def _export_ridge_weights(
+    query: Tensor, codes: Array, rows: Tensor, gamma: float, ridges: Tensor | float
+) -> Tensor:
+    offsets = f.take(codes, rows).astype(float) - query
+    among = _export_similarity(f.distances(offsets, offsets), gamma)
+    matrix = f.where(rows.equals(rows[:, None]), 1.0 + ridges, among)
+    return f.solve(matrix, _export_similarity(f.norms(offsets), gamma))

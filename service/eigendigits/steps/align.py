@@ -10,6 +10,8 @@ from eigendigits.arrays import Array, Floats, Ints
 from eigendigits.estimator import learned
 from eigendigits.numerics.kernels import kernel
 from eigendigits.steps.base import Step
+from eigendigits.symbolic.functions import loop, norms, where
+from eigendigits.symbolic.tensor import Tensor, op
 
 
 class Align(Step):
@@ -30,6 +32,18 @@ class Align(Step):
         margin = (self.reach, self.reach)
         framed = np.pad(batch.astype(np.float32, copy=False), ((0, 0), margin, margin), "edge")
         return _best_windows(framed, self.mean, self.reach)
+
+    def export(self, batch: Tensor) -> Tensor:
+        side = 2 * self.reach + 1
+        framed = op("Pad", batch, [0, self.reach, self.reach] * 2, mode="edge")
+        rows, columns = map(np.arange, self.mean.shape)
+
+        def keep_better(turn: Tensor, best: Tensor) -> list[Tensor]:
+            window = framed[:, turn / side + rows][:, :, op("Mod", turn, side) + columns]
+            new, old = (norms((each - self.mean).as_rows()) for each in (window, best))
+            return [where((new < old)[:, None, None], window, best)]
+
+        return loop(side * side, keep_better, batch)[0]
 
 
 @kernel

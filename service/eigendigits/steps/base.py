@@ -6,8 +6,10 @@ from typing import ClassVar, Self
 from numpy.random import Generator
 
 from eigendigits.arrays import Array, Floats, Ints
+from eigendigits.errors import NotExportableError
 from eigendigits.estimator import Estimator
 from eigendigits.numerics.calls import Call, in_fixed_arrays
+from eigendigits.symbolic.tensor import Tensor
 
 
 class Step(Estimator):
@@ -36,3 +38,11 @@ class Step(Estimator):
         """The same, in calls that can be replayed. Kernels are best given to `call` itself."""
         output, loss = in_fixed_arrays(call, lambda: self.transform_with_loss(batch))
         return output, loss
+
+    def export(self, batch: Tensor) -> Tensor:
+        """Record `transform` of a float32 batch in an ONNX graph."""
+        raise NotExportableError.of(f"the step {self.name}")
+
+    def export_with_loss(self, batch: Tensor) -> tuple[Tensor, Tensor | None]:
+        """Record `transform_with_loss`."""
+        return self.export(batch), None

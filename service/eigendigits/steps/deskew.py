@@ -11,6 +11,8 @@ from eigendigits.numerics.kernels import inlined, kernel
 from eigendigits.numerics.moments import moments
 from eigendigits.numerics.simd import LANES, load, padded, store
 from eigendigits.steps.base import Step
+from eigendigits.symbolic.functions import arange, where
+from eigendigits.symbolic.tensor import Tensor, op
 
 # The ink's standard deviations in a typical MNIST digit, as shares of the image's sides.
 _USUAL_HEIGHT, _USUAL_WIDTH = 0.2, 0.15
@@ -38,6 +40,35 @@ class Deskew(Step):
         result = np.empty(batch.shape, np.float32)
         call(_deskew, batch, float(self.even_size), float(self.even_aspect), *scratch, result)
         return result, None
+
+    def export(self, batch: Tensor) -> Tensor:
+        height, width = batch.length(1).astype(float), batch.length(2).astype(float)
+        y, x = arange(batch.length(1)).astype(float)[:, None], arange(batch.length(2)).astype(float)
+        mass = batch.sum(1, 2, keepdims=True)
+
+        def mean(values: Tensor) -> Tensor:
+            total = (batch * values).sum(1, 2, keepdims=True)
+            return where(mass > 0.0, total / mass, 0.0)
+
+        def stride(variance: Tensor, usual: Tensor, strength: float) -> Tensor:
+            return (op("Sqrt", variance) / usual).clip(0.125, 2.0) ** float(strength)
+
+        row = where(mass > 0.0, mean(y), height / 2.0)
+        column = where(mass > 0.0, mean(x), width / 2.0)
+        dy, dx = y - row, x - column
+        tall, both = op("Relu", mean(dy * dy)), mean(dy * dx)
+        slant = where(tall > 1e-3, both / tall, 0.0)
+        wide = op("Relu", mean(dx * dx) - slant * both)
+        down = stride(tall, _USUAL_HEIGHT * height, self.even_size)
+        across = down * stride(wide, down * _USUAL_WIDTH * width, self.even_aspect)
+
+        v, u = (y - height / 2.0) * down, (x - width / 2.0) * across
+        from_x = column + u + slant * v
+        from_y = op("Expand", row + v, op("Shape", from_x))
+        # GridSample's coordinates go from −1 to 1, between the image's outer edges.
+        axes = (from_x + 0.5) / width, (from_y + 0.5) / height
+        grid = op("Concat", *(each[:, :, :, None] for each in axes), axis=3) * 2.0 - 1.0
+        return op("GridSample", batch[:, None], grid)[:, 0]
 
 
 @inlined

@@ -13,6 +13,7 @@ from eigendigits.numerics.products import squared_distances, squared_norms
 from eigendigits.numerics.simd import to_panels
 from eigendigits.numerics.threads import map_threads
 from eigendigits.steps.base import Step
+from eigendigits.symbolic.tensor import Tensor
 
 
 class Genetic(Step):
@@ -62,6 +63,9 @@ class Genetic(Step):
 
     def transform(self, batch: Array) -> Floats:
         return as_rows(batch).take(self.chosen, axis=1)
+
+    def export(self, batch: Tensor) -> Tensor:
+        return batch.as_rows()[:, self.chosen]
 
 
 def _agreement(rows: Floats, labels: Ints, genome: Bools) -> float:

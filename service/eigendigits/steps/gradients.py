@@ -13,6 +13,8 @@ from eigendigits.numerics.calls import Call
 from eigendigits.numerics.kernels import inlined, kernel
 from eigendigits.numerics.simd import FEW_LANES, LANES, load, load_few, padded, store, zeros
 from eigendigits.steps.base import Step
+from eigendigits.symbolic.functions import where
+from eigendigits.symbolic.tensor import Tensor, op
 
 
 class Gradients(Step):
@@ -61,6 +63,18 @@ class Gradients(Step):
         pooling = self.row_pooling.copy(), self.column_pooling.copy()  # read-only is slow to pass
         call(_features, batch, *pooling, self.directions, *scratch, features)
         return features, None
+
+    def export(self, batch: Tensor) -> Tensor:
+        sobel = np.outer([1.0, 2.0, 1.0], [-1.0, 0.0, 1.0])
+        slopes = op("Conv", batch[:, None], np.stack([sobel, sobel.T])[:, None], pads=[1] * 4)
+        dx, dy = slopes[:, :1], slopes[:, 1:]
+        turns = op("Atan", dy / (dx + 1e-20)) / (2 * np.pi) + where(dx < 0.0, 0.5, 0.0)
+        apart = turns - np.arange(self.directions)[:, None, None] / self.directions
+        shares = op("Relu", 1.0 - abs(apart - op("Round", apart)) * float(self.directions))
+        by_row = (shares * op("Sqrt", dx * dx + dy * dy)) @ self.column_pooling[:, : self.grid]
+        pooled = op("MatMul", self.row_pooling.T, by_row)
+        features = op("Transpose", pooled, perm=[0, 2, 1, 3]).as_rows()
+        return op("Sqrt", features / (features.sum(1, keepdims=True) + 1e-20))
 
 
 @inlined

@@ -8,6 +8,7 @@ from numpy.random import Generator
 from eigendigits.arrays import Array, Floats, Ints
 from eigendigits.errors import RecipeError
 from eigendigits.steps.base import Step
+from eigendigits.symbolic.tensor import Tensor, op
 
 
 class MaxGradient(Step):
@@ -33,3 +34,8 @@ class MaxGradient(Step):
         np.maximum(largest, np.abs(below[..., 2:] - above[..., :-2]), out=largest)
         np.maximum(largest, np.abs(below[..., :-2] - above[..., 2:]), out=largest)
         return largest
+
+    def export(self, batch: Tensor) -> Tensor:
+        first_four = np.eye(9)[:4]  # of a window's nine pixels; their opposites are the last four
+        kernels = (first_four - first_four[:, ::-1]).reshape(4, 1, 3, 3)
+        return abs(op("Conv", batch[:, None], kernels)).max(1)

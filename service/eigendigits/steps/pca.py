@@ -17,6 +17,8 @@ from eigendigits.numerics.products import multiply, squared_norms
 from eigendigits.numerics.simd import to_panels
 from eigendigits.numerics.threads import spans
 from eigendigits.steps.projection import Projection
+from eigendigits.symbolic.functions import norms
+from eigendigits.symbolic.tensor import Tensor, op
 
 _LARGEST_MATRIX = 16_000  # rows of a square float64 matrix: 2 GB
 
@@ -112,6 +114,10 @@ class Pca(Projection):
 
     def run(self, batch: Array, call: Call) -> tuple[Floats, Floats]:
         return self._project(batch, call)
+
+    def export_with_loss(self, batch: Tensor) -> tuple[Tensor, Tensor]:
+        weights = self.export(batch)
+        return weights, op("Relu", norms(batch.as_rows() - self.mean) - norms(weights))
 
     def rebuild(self, weights: Floats) -> Floats:
         """Return Γ = Ψ + Ω Uᵀ from the leading weights."""

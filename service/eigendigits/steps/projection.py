@@ -9,6 +9,7 @@ from eigendigits.numerics.calls import Call
 from eigendigits.numerics.products import project
 from eigendigits.numerics.simd import to_panels
 from eigendigits.steps.base import Step
+from eigendigits.symbolic.tensor import Tensor
 
 
 class Projection(Step):
@@ -23,6 +24,9 @@ class Projection(Step):
     def transform(self, batch: Array) -> Floats:
         """Return Ω = (Γ − Ψ) U, one row an image."""
         return self._project(batch, operator.call)[0]
+
+    def export(self, batch: Tensor) -> Tensor:
+        return (batch.as_rows() - self.mean) @ self.basis
 
     def _project(self, batch: Array, call: Call) -> tuple[Floats, Floats]:
         rows = batch.reshape(len(batch), -1)

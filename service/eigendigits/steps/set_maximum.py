@@ -5,6 +5,8 @@ from pydantic import Field
 
 from eigendigits.arrays import Array, Floats, as_rows
 from eigendigits.steps.base import Step
+from eigendigits.symbolic.functions import where
+from eigendigits.symbolic.tensor import Tensor, op
 
 
 class SetMaximum(Step):
@@ -20,3 +22,8 @@ class SetMaximum(Step):
         largest = rows.max(axis=1, keepdims=True)
         scaled = np.where(largest > 0, rows / np.where(largest > 0, largest, 1) * self.value, rows)
         return scaled.reshape(batch.shape)
+
+    def export(self, batch: Tensor) -> Tensor:
+        largest = (rows := batch.as_rows()).max(1, keepdims=True)
+        scaled = where(largest > 0.0, rows / largest * float(self.value), rows)
+        return op("Reshape", scaled, op("Shape", batch))

@@ -9,6 +9,7 @@ from eigendigits.arrays import Array, Floats, Ints
 from eigendigits.estimator import learned
 from eigendigits.numerics.threads import spans
 from eigendigits.steps.base import Step
+from eigendigits.symbolic.tensor import Tensor
 
 
 class Standardise(Step):
@@ -33,3 +34,6 @@ class Standardise(Step):
     def transform(self, batch: Array) -> Floats:
         standard: Floats = (batch - self.mean) / self.deviation
         return standard
+
+    def export(self, batch: Tensor) -> Tensor:
+        return (batch - self.mean) / self.deviation

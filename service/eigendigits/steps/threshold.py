@@ -5,6 +5,7 @@ from pydantic import Field
 
 from eigendigits.arrays import Array, Floats
 from eigendigits.steps.base import Step
+from eigendigits.symbolic.tensor import Tensor
 
 
 class Threshold(Step):
@@ -17,3 +18,6 @@ class Threshold(Step):
 
     def transform(self, batch: Array) -> Floats:
         return (batch >= self.level).astype(np.float32)
+
+    def export(self, batch: Tensor) -> Tensor:
+        return (batch >= float(self.level)).astype(float)

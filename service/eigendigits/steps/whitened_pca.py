@@ -8,6 +8,7 @@ from pydantic import Field
 from eigendigits.arrays import Array, Floats
 from eigendigits.numerics.calls import Call
 from eigendigits.steps.pca import Pca
+from eigendigits.symbolic.tensor import Tensor
 
 
 class WhitenedPca(Pca):
@@ -22,6 +23,10 @@ class WhitenedPca(Pca):
         weights, left_out = super()._project(batch, call)
         call(np.multiply, weights, self._scales, weights)
         return weights, left_out
+
+    def export_with_loss(self, batch: Tensor) -> tuple[Tensor, Tensor]:
+        weights, left_out = super().export_with_loss(batch)
+        return weights * self._scales, left_out
 
     @cached_property
     def _scales(self) -> Floats:

@@ -1,7 +1,6 @@
 """Writes a digit model as one ONNX graph, from model-ready images to labels and confidences."""
 
 import json
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +8,10 @@ import numpy as np
 from eigendigits.errors import BadValueError, require_extra
 from eigendigits.model.fitted import Model
 from eigendigits.model.reader import Reader
-from eigendigits.model.recipe import Recipe
 from eigendigits.model.registry import BUNDLED, Registry
 from eigendigits.outputs import check_output, write_output
-from eigendigits.symbolic.functions import loop, take, where
-from eigendigits.symbolic.tensor import Tensor, op, trace
+from eigendigits.training.export.graph import record
 
-_CHUNK = 128  # images at a time, so that a large batch takes little more memory than a small one
 _TERMS = {
     "model_license": "CC-BY-SA-3.0",
     "credit": "Made with EigenDigits from the MNIST database, by Yann LeCun, Corinna Cortes and "
@@ -35,7 +31,7 @@ def export(model: Model | Reader, path: Path) -> float:
     from eigendigits.symbolic.file import Port, serialise
 
     check_output(path, "onnx")
-    graph = trace(partial(_answer, model), 1)
+    graph = record(model)
     ports = (
         Port("image", np.uint8, ("N", *model.size)),
         Port("label", object, ("N",)),
@@ -78,25 +74,3 @@ def _description(model: Model) -> str:
         f"Reads one character from each grey image, 0 to 255{ink}. "
         "Trust a label only if its confidence reaches the `threshold` in the metadata."
     )
-
-
-def _answer(model: Model, images: Tensor) -> list[Tensor]:
-    def append(turn: Tensor, *so_far: Tensor) -> list[Tensor]:
-        start = turn[None] * _CHUNK
-        answers = _decide(model.recipe, op("Slice", images, start, start + _CHUNK).astype(float))
-        return [op("Concat", *pair, axis=0) for pair in zip(so_far, answers, strict=True)]
-
-    chunks = (images.length() + (_CHUNK - 1)) / _CHUNK
-    choice, confidence = loop(chunks, append, np.empty(0, np.int64), np.empty(0))
-    return [take(np.array([*model.classes, ""], object), choice), confidence]
-
-
-def _decide(recipe: Recipe, images: Tensor) -> tuple[Tensor, Tensor]:
-    """A blank's choice is −1. Its confidence is 0, since NaN would pass for not being low."""
-    batch, loss = images, None
-    for step in recipe.steps:
-        batch, loss = step.export_with_loss(batch)
-    scores, distance = recipe.classifier.export(batch.as_rows())
-    confidence = recipe.trust.export(scores, distance if loss is None else distance + loss)
-    blank = images.min(1, 2).equals(images.max(1, 2))
-    return where(blank, -1, scores.argmax(1)), where(blank, 0.0, confidence)

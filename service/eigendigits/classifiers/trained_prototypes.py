@@ -127,9 +127,11 @@ class TrainedPrototypes(Coded):
         scores = decay(distances(features @ self.metric, centres)) @ self.votes.T
         distance = distances(features, self.landmarks).min(1)
         if self.close_call:
-            filed = self.prototypes, self.labels, self.starts, float(self.step)
-            numbers = 1 / variance, float(self.close_call), len(self.votes)
-            scores = export_close_calls(features, scores, self.cells, *filed, *numbers)
+            filed = self.prototypes, self.labels, self.starts
+            numbers = float(self.step), 1 / variance, float(self.close_call)
+            scores = export_close_calls(
+                features, scores, self.cells, filed, numbers, len(self.votes)
+            )
         if self.lesson_rows is not None:
             points = op("DequantizeLinear", self.prototypes[self.lesson_rows], self.step)
             lessons = self.lesson_weights, self.labels[self.rows < 0], variance

@@ -200,15 +200,12 @@ def export_close_calls(
     features: Tensor,
     scores: Tensor,
     cells: Floats,
-    codes: Array,
-    labels: Ints,
-    starts: Ints,
-    step: float,
-    gamma: float,
-    close: float,
+    prototypes: tuple[Array, Ints, Ints],
+    numbers: tuple[float, float, float],
     classes: int,
 ) -> Tensor:
     """Record `settle_close_calls`."""
+    (codes, labels, starts), (step, gamma, close) = prototypes, numbers
     lack = close - f.leads(scores, f.one_hot(scores.argmax(1), classes))
     queries, to_cells = features / step, f.distances(features, cells)
 

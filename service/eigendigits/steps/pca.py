@@ -116,7 +116,7 @@ class Pca(Projection):
         return self._project(batch, call)
 
     def export_with_loss(self, batch: Tensor) -> tuple[Tensor, Tensor]:
-        weights = self.export(batch)
+        weights = super().export(batch)
         return weights, op("Relu", norms(batch.as_rows() - self.mean) - norms(weights))
 
     def rebuild(self, weights: Floats) -> Floats:

@@ -24,6 +24,9 @@ class WhitenedPca(Pca):
         call(np.multiply, weights, self._scales, weights)
         return weights, left_out
 
+    def export(self, batch: Tensor) -> Tensor:
+        return self.export_with_loss(batch)[0]
+
     def export_with_loss(self, batch: Tensor) -> tuple[Tensor, Tensor]:
         weights, left_out = super().export_with_loss(batch)
         return weights * self._scales, left_out

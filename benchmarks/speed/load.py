@@ -1,5 +1,6 @@
 """Starts servers on loopback, and loads them with wrk."""
 
+import json
 import os
 import socket
 import subprocess
@@ -12,7 +13,11 @@ from typing import Any, NamedTuple, Self
 
 import httpx
 
+from eigendigits.arrays import Pixels
+
 KEY = "a-key-for-the-benchmark"
+DIFFERENT = 2000
+"""Images that the small requests go through."""
 
 _ONE_THREAD = {f"{name}_THREADS": "1" for name in ("EIGENDIGITS", "OMP_NUM", "OPENBLAS_NUM")}
 
@@ -33,6 +38,11 @@ class Bodies(NamedTuple):
         with httpx.Client(headers=headers, trust_env=False) as client:
             bodies = ((self.folder / str(n)).read_bytes() for n in range(count))
             return [client.post(url, content=body).raise_for_status().json() for body in bodies]
+
+
+def json_bodies(folder: Path, images: Pixels) -> Bodies:
+    bodies = (json.dumps({"image": image.ravel().tolist()}) for image in images[:DIFFERENT])
+    return Bodies.saved(folder / "json", "application/json", map(str.encode, bodies))
 
 
 class Outcome(NamedTuple):

@@ -19,11 +19,9 @@ from PIL import Image
 import eigendigits
 from benchmarks.speed import peers
 from benchmarks.speed.contest import Bench, heading, seconds, show, show_ratio
-from benchmarks.speed.load import KEY, Bodies, free_port, ours, running, wrk
+from benchmarks.speed.load import DIFFERENT, KEY, Bodies, free_port, json_bodies, ours, running, wrk
 from eigendigits.arrays import Pixels
 from eigendigits.numerics.threads import one_thread
-
-_DIFFERENT = 2000  # images that the small requests go through
 
 
 def rates(bench: Bench) -> None:
@@ -42,7 +40,7 @@ def rates(bench: Bench) -> None:
                 _mlserver(bench.mlserver, pipeline),
             ],
         )
-        small, tensors = _json(folder, images), _tensors(folder, images)
+        small, tensors = json_bodies(folder, images), _tensors(folder, images)
         thousands = np.split(images, 10)
         batches = Bodies.saved(folder / "npy", "application/x-npy", map(_npy, thousands))
 
@@ -56,7 +54,7 @@ def rates(bench: Bench) -> None:
         }
         found = bench.interleave({name: partial(wrk, *aim) for name, aim in contenders.items()})
         for name, (url, bodies) in contenders.items():
-            labels = bodies and [_label(reply) for reply in bodies.replies(url, _DIFFERENT)]
+            labels = bodies and [_label(reply) for reply in bodies.replies(url, DIFFERENT)]
             show(name, found[name][:, 0], "/s", bench.test.accuracy(labels) if labels else "")
         plain, with_keys, nothing, by_fastapi, by_mlserver = (f[:, 0] for f in found.values())
         show_ratio("over the empty route", plain / nothing, "0.65")
@@ -96,7 +94,7 @@ def latency_under_load(bench: Bench) -> None:
             time.sleep(1)
             return p99
 
-        small, probe = (route, _json(folder, images)), (f"{url}/healthz", None, 1)
+        small, probe = (route, json_bodies(folder, images)), (f"{url}/healthz", None, 1)
         found = bench.interleave(
             {
                 "small requests, quiet": lambda: wrk(*small).p99_ms,
@@ -139,14 +137,9 @@ def _mlserver(program: Path, pipeline: Path) -> AbstractContextManager[str]:
     return running([program, "start", pipeline.parent], port, "/v2/models/digits/ready", **scratch)
 
 
-def _json(folder: Path, images: Pixels) -> Bodies:
-    bodies = (json.dumps({"image": image.ravel().tolist()}) for image in images[:_DIFFERENT])
-    return Bodies.saved(folder / "json", "application/json", map(str.encode, bodies))
-
-
 def _tensors(folder: Path, images: Pixels) -> Bodies:
     tensor = {"name": "image", "shape": [1, 784], "datatype": "FP32"}
-    inputs = ([tensor | {"data": image.ravel().tolist()}] for image in images[:_DIFFERENT])
+    inputs = ([tensor | {"data": image.ravel().tolist()}] for image in images[:DIFFERENT])
     bodies = (json.dumps({"inputs": one}).encode() for one in inputs)
     return Bodies.saved(folder / "tensors", "application/json", bodies)
 

@@ -1,7 +1,8 @@
-"""Uvicorn's HTTP/1.1 connection, with two things that it lacks."""
+"""Uvicorn's HTTP/1.1 connection, with three things that it lacks."""
 
 import asyncio
 from functools import cache
+from typing import Any, cast
 
 from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
@@ -9,7 +10,39 @@ from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 from eigendigits.api.http.errors import StalledError, error_reply
 from eigendigits.serving.settings import ServiceSettings
 
+_SHORT_WRITE = 1024  # bytes
+
 _settings = cache(ServiceSettings.read)
+
+
+class _Coalescing:
+    """A transport on which a short write waits for the next, or for the end of the loop's turn.
+
+    Uvicorn writes a reply's head and its body apart, and a write costs as much as classifying.
+    """
+
+    def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
+        self._transport, self._call_soon, self._held = transport, loop.call_soon, b""
+        self.is_closing = transport.is_closing
+
+    def write(self, data: bytes) -> None:
+        if self._held or len(data) > _SHORT_WRITE:
+            data, self._held = self._held + data, b""
+            self._transport.write(data)
+        else:
+            self._held = data
+            self._call_soon(self._flush)
+
+    def close(self) -> None:
+        self._flush()
+        self._transport.close()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
+
+    def _flush(self) -> None:
+        if self._held and not self.is_closing():
+            self.write(b"")
 
 
 class HttpProtocol(HttpToolsProtocol):
@@ -25,6 +58,7 @@ class HttpProtocol(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self.transport = cast(asyncio.Transport, _Coalescing(transport, self.loop))
         self._start_timer()
 
     def connection_lost(self, exc: Exception | None) -> None:

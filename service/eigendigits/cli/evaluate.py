@@ -17,7 +17,7 @@ from eigendigits.cli.results import (
 )
 from eigendigits.errors import BadValueError
 
-_WIDEST_MATRIX = 26
+_WIDEST_MATRIX, _MOST_CONFUSIONS = 26, 20
 
 
 def evaluate(
@@ -119,6 +119,26 @@ def _print_target(target: dict[str, Any], total: int) -> None:
     )
 
 
+def _print_reading(summary: dict[str, Any]) -> None:
+    from eigendigits.model.record import in_words
+
+    say(f"measured with {in_words(summary['options'])}")
+    for name, options in summary["options"].get("fields", {}).items():
+        say(f"  {name}: {in_words(options)}")
+    counts = dict(summary["characters"])
+    say(
+        f"character error {percent(summary['character_error_rate'])} of {counts.pop('total'):,}: "
+        + ", ".join(f"{count:,} {kind}" for kind, count in counts.items())
+    )
+
+
+def _print_confusions(confusions: list[dict[str, Any]]) -> None:
+    if confusions:
+        say()
+        rows = [(c["true"] or "(added)", c["read"] or "(dropped)", c["count"]) for c in confusions]
+        print_table(["true", "read", "times"], rows[:_MOST_CONFUSIONS], left=2)
+
+
 def _print(summary: dict[str, Any]) -> None:
     model, total = summary["model"], summary["total"]
     on = f" on the {summary['split']} split" if summary["split"] else ""
@@ -134,7 +154,7 @@ def _print(summary: dict[str, Any]) -> None:
     )
     is_reader = "classes" not in summary
     if is_reader:
-        say(f"character error {percent(summary['character_error_rate'])}")
+        _print_reading(summary)
     if tables:
         say(f"{tables['correct']:,} of {tables['total']:,} tables have every cell right")
     if copies:
@@ -154,7 +174,7 @@ def _print(summary: dict[str, Any]) -> None:
         say()
         _print_target(summary["target"], total)
     if is_reader:
-        return None
+        return _print_confusions(summary["character_confusions"])
     say()
     classes, confusion = summary["classes"], summary["confusion"]
     if len(classes) <= _WIDEST_MATRIX:
@@ -167,5 +187,5 @@ def _print(summary: dict[str, Any]) -> None:
         if count and read != true
     ]
     return print_table(
-        ["true", "read", "times"], sorted(mistakes, key=lambda m: -m[2])[:20], left=2
+        ["true", "read", "times"], sorted(mistakes, key=lambda m: -m[2])[:_MOST_CONFUSIONS], left=2
     )

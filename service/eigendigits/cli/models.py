@@ -1,16 +1,25 @@
 """eigendigits models …"""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from eigendigits.cli import flags
-from eigendigits.cli.output import complain, percent, print_json, print_table, say
+from eigendigits.cli.output import complain, print_json, say
+from eigendigits.cli.versions import (
+    announce,
+    compare,
+    facts_or_error,
+    print_versions,
+    say_comparison,
+    validation_error,
+    validation_sets,
+    version_facts,
+)
 from eigendigits.errors import ArtifactError, BadValueError
 
 if TYPE_CHECKING:
-    from eigendigits.model.artifact import AnyModel
     from eigendigits.model.registry import Registry
 
 app = typer.Typer(help="Manage the registry.", no_args_is_help=True)
@@ -23,11 +32,15 @@ Pinned = Annotated[str, Argument(metavar="NAME@VERSION")]
 def list_versions(models: flags.Models = None, as_json: flags.AsJson = False) -> None:
     """List every version; * marks the current ones."""
     registry = _registry(models)
-    listed = [_facts_or_error(registry, *pair) for pair in _every_version(registry)]
+    listed = [facts_or_error(registry, *pair) for pair in _every_version(registry)]
+    for facts, number in zip(listed, validation_sets(registry, listed), strict=True):
+        facts["validation_set"] = number
     if as_json:
-        print_json({"models": listed})
-    else:
-        _print_versions(listed)
+        return print_json({"models": listed})
+    print_versions(listed, with_errors=True)
+    say()
+    say("Only errors on the same set can be compared. For any two versions of a kind, use")
+    return say("`eigendigits evaluate DATA --model NAME@VERSION --against NAME@VERSION`.")
 
 
 @app.command()
@@ -48,7 +61,10 @@ def show(
     say(f"# classes     {', '.join(manifest.classes)}")
     data, validation = manifest.data, manifest.validation
     say(f"# images      {data.count:,}, of them {data.taught} taught; {data.generated:,} generated")
-    say(f"# validation  error {_validation_error(facts)} ({validation.method})")
+    say(
+        f"# validation  error {validation_error(facts)} on {validation.held_out:,} held out "
+        f"({validation.conditions})"
+    )
     if new := validation.new_writers:
         say(
             f"# new writers {new.errors:,} errors in {new.held_out:,} pictures; "
@@ -135,33 +151,6 @@ def rollback(
     _print_change(registry, name, before, as_json)
 
 
-def version_facts(registry: "Registry", name: str, version: int) -> dict[str, Any]:
-    manifest, folder = registry.manifest(name, version), registry.folder(name, version)
-    inherited = (
-        bool(manifest.parent) and manifest.kind != "reader"
-    )  # a reader's lesson is validated
-    return {
-        "name": name,
-        "version": version,
-        "digest": manifest.digest,
-        "kind": manifest.kind,
-        "current": registry.current(name) == version,
-        "created": manifest.created.isoformat(),
-        "classes": manifest.classes,
-        "training_images": manifest.data.count,
-        "validation": manifest.validation.model_dump() | {"inherited": inherited},
-        "bytes": sum(file.stat().st_size for file in folder.iterdir()),
-    }
-
-
-def announce(registry: "Registry", model: "AnyModel") -> None:
-    """Say whether a new version is being served, and if not, how it will be."""
-    if registry.current(str(model.name)) == model.version:
-        say(f"{model.identity} is current.")
-    else:
-        say(f"To make it current: eigendigits models promote {model.identity}")
-
-
 def _registry(models: flags.Models) -> "Registry":
     from eigendigits.model.registry import Registry
 
@@ -188,43 +177,12 @@ def _pinned(reference: str) -> tuple[str, int]:
     return name, version
 
 
-def _facts_or_error(registry: "Registry", name: str, version: int) -> dict[str, Any]:
-    try:
-        return version_facts(registry, name, version)
-    except ArtifactError as error:
-        complain("warning", error)
-        return {"name": name, "version": version, "error": str(error)}
-
-
-def _validation_error(facts: dict[str, Any]) -> str:
-    """A taught version is not validated again, and shows its parent's figure."""
-    validation = facts["validation"]
-    return percent(validation["error_rate"]) + (" inherited" if validation["inherited"] else "")
-
-
 def _print_change(registry: "Registry", name: str, before: int, as_json: bool) -> None:
-    previous = _facts_or_error(registry, name, before)
-    current = version_facts(registry, name, registry.current(name))
+    after = registry.current(name)
+    previous, current = facts_or_error(registry, name, before), version_facts(registry, name, after)
+    comparison = compare(registry, name, before, after)
     if as_json:
-        return print_json(current | {"previous": previous})
-    _print_versions([previous, current] if previous != current else [current])
-    return say(f"{name}@{current['version']} is current.")
-
-
-def _print_versions(listed: list[dict[str, Any]]) -> None:
-    def row(facts: dict[str, Any]) -> list[object]:
-        title = f"{'*' if facts.get('current') else ' '} {facts['name']}@{facts['version']}"
-        if "error" in facts:
-            return [title, "damaged", *[None] * 5]
-        return [
-            title,
-            facts["digest"][:12],
-            facts["created"][:10],
-            f"{facts['training_images']:,}",
-            len(facts["classes"]),
-            _validation_error(facts),
-            f"{facts['bytes'] / 1e6:.1f}",
-        ]
-
-    header = ["  version", "digest", "created", "images", "classes", "validation error", "MB"]
-    print_table(header, map(row, listed), left=3)
+        return print_json(current | {"previous": previous, "comparison": comparison})
+    print_versions([previous, current] if comparison else [current], with_errors=False)
+    say_comparison(comparison)
+    return say(f"{name}@{after} is current.")

@@ -6,8 +6,8 @@ from typing import Any
 from typer import Context
 
 from eigendigits.cli import flags
-from eigendigits.cli.models import announce, version_facts
 from eigendigits.cli.output import print_json, progress_bars, say
+from eigendigits.cli.versions import announce, evaluate_command, say_how_to_compare, version_facts
 
 
 def teach(
@@ -29,6 +29,7 @@ def teach(
     as_json: flags.AsJson = False,
 ) -> None:
     """Add a few labelled pictures to a model, as a new version."""
+    from eigendigits.model.record import in_words
     from eigendigits.model.registry import Registry
     from eigendigits.training.reader.form_labels import load_for
     from eigendigits.training.teach import teach as teach_model
@@ -55,6 +56,13 @@ def teach(
     judged = f"the {held_out:,} held-out" if held_out else f"these {count}"
     say(f"Before: {parent.identity} read {before} of {judged} {unit} correctly.")
     say(f"After:  {child.identity} reads {after} of them correctly.")
+    if options := child.record.validation.options:
+        say(f"Both read with {in_words(options)}.")
+    if not held_out:
+        say(f"{child.identity} has learned from these, so that does not show which is better.")
+        say_how_to_compare(
+            evaluate_command(registry, str(child.name), parent.version or 0, child.version or 0)
+        )
     if new_classes:
         say(f"New classes: {', '.join(new_classes)}")
     return announce(registry, child)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Context, Option
 
 from eigendigits.cli import flags
-from eigendigits.cli.models import announce, version_facts
 from eigendigits.cli.output import complain, percent, print_json, progress_bars, say
+from eigendigits.cli.versions import announce, compare, say_comparison, version_facts
 from eigendigits.errors import BadValueError
 
 if TYPE_CHECKING:
@@ -47,9 +47,11 @@ def train(
         chosen = flags.given(context, "data", "from_clusters") | {"models": registry.root}
         model = fit(source, labelled_by="clusters" if from_clusters else "given", **chosen)
     seconds = time.perf_counter() - start
-    record = model.record
+    record, name, version = model.record, str(model.name), model.version or 0
+    others = [other for other in registry.history(name) if other != version]
+    comparison = compare(registry, name, others[-1], version) if others else None
     if as_json:
-        facts = version_facts(registry, str(model.name), model.version or 0)
+        facts = version_facts(registry, name, version) | {"comparison": comparison}
         components = len(model.eigenvalues) if isinstance(model, Model) else 0
         return print_json(facts | {"components": components, "seconds": seconds})
     generated = f" and {record.data.generated:,} generated" if record.data.generated else ""
@@ -60,8 +62,9 @@ def train(
     if record.validation.held_out:
         say(
             f"Validation error {percent(record.validation.error_rate)} on "
-            f"{record.validation.held_out:,} held-out images ({record.validation.method})."
+            f"{record.validation.held_out:,} held-out images ({record.validation.conditions})."
         )
+    say_comparison(comparison)
     return announce(registry, model)
 
 

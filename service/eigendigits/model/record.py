@@ -1,7 +1,8 @@
 """How a model was made: its data, validation figures and parent."""
 
+from collections.abc import Mapping
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -41,6 +42,23 @@ class Validation(_Frozen):
     calibration_error: float | None = None
     ok_rate: float | None = None
     new_writers: NewWriters | None = None
+    fingerprint: str | None = None
+    """SHA-256 of the held-out pictures and labels in any order, and of how a reader read them."""
+    options: dict[str, Any] = {}
+    """The format and the other options of a reader's lesson."""
+
+    @property
+    def conditions(self) -> str:
+        return self.method + (f"; {in_words(self.options)}" if self.options else "")
+
+
+def in_words(options: Mapping[str, Any]) -> str:
+    """Describe the options that a figure was measured with. A form's fields have their own."""
+    return ", ".join(
+        f"any {name}" if value is None else name if value is True else f"{name} {value}"
+        for name, value in options.items()
+        if name != "fields"
+    )
 
 
 class Parent(_Frozen):

@@ -1,5 +1,8 @@
 """Judges a recipe on images that are held out of its training, and calibrates it on them."""
 
+import hashlib
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.random import Generator
 
@@ -12,6 +15,7 @@ from eigendigits.model.record import NewWriters, Validation
 from eigendigits.numerics.threads import map_threads
 from eigendigits.progress import track
 from eigendigits.steps import Step
+from eigendigits.training.examples import image_hashes
 from eigendigits.training.fitting import fit_steps, folds_by_writer
 from eigendigits.training.pool import Pool
 from eigendigits.training.scores import calibration_error
@@ -50,7 +54,15 @@ def validate(
     if not len(rows):
         return trust, Validation(method="none: one image a class", held_out=0)
     method = f"{len(folds)} of {trust.folds} stratified folds"
-    return trust, _figures(method, trust, evidence, labels[rows], writers[rows])
+    figures = _figures(method, trust, evidence, labels[rows], writers[rows])
+    hashes, classes = image_hashes(pool.examples.images), pool.examples.classes
+    held_out = (hashes[row] + classes[pool.labels[row]] for row in sample[rows])
+    return trust, figures.model_copy(update={"fingerprint": unordered_fingerprint(held_out)})
+
+
+def unordered_fingerprint(items: Iterable[str]) -> str:
+    """An error rate does not depend on the order of its pictures, which their names decide."""
+    return hashlib.sha256(ascii(sorted(items)).encode()).hexdigest()
 
 
 def _figures(

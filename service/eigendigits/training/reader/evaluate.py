@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import zip_longest
 from operator import add
 from typing import Any
 
@@ -20,7 +21,10 @@ from eigendigits.reading.results import Reading
 from eigendigits.training import scores
 from eigendigits.training.examples import listed
 from eigendigits.training.outcomes import Measured, Outcomes
+from eigendigits.training.reader.characters import Characters
+from eigendigits.training.reader.form_labels import FormLabels
 from eigendigits.training.reader.labelled import Labelled, map_pictures, picture_digest, rows_of
+from eigendigits.training.reader.stated import stated
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,6 +47,7 @@ class ReaderEvaluation(Measured):
     target_error: float | None = None
     columns: Sequence[str] = ()
     """For a form, the field that each is in."""
+    form: FormLabels | None = None
 
     @cached_property
     def outcomes(self) -> Outcomes:
@@ -61,11 +66,24 @@ class ReaderEvaluation(Measured):
         )
 
     @cached_property
+    def characters(self) -> Characters:
+        """Texts are compared as they are for being right, and a tick has no characters."""
+        key, ticks = self.outcomes.key, self.form.ticks if self.form else ()
+        texts = zip_longest(self.outcomes.truths, self.outcomes.answers, self.columns)
+        return Characters.of(
+            (key(truth), key(read or "")) for truth, read, column in texts if column not in ticks
+        )
+
+    @property
     def character_error_rate(self) -> float:
-        """The edits that would mend all readings, for each character of the true texts."""
-        truths, answers = self.outcomes.truths, self.outcomes.answers
-        edits = sum(edit_distance(a or "", truth) for a, truth in zip(answers, truths, strict=True))
-        return edits / max(sum(map(len, truths)), 1)
+        return self.characters.error_rate
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """What the pictures were read with."""
+        return (self.form.options if self.form else stated(self.field)) | {
+            "threshold": self.cut_off
+        }
 
     @property
     def cut_off(self) -> float:
@@ -82,7 +100,7 @@ class ReaderEvaluation(Measured):
     def _own_figures(self) -> dict[str, Any]:
         rows = self.dataset.rows
         tables = scores.tally(~np.isin(np.unique(rows), rows[~self.right]))
-        figures: dict[str, Any] = {"character_error_rate": self.character_error_rate}
+        figures = {"options": self.options} | self.characters.summary()
         if self.columns:
             own = {name: np.equal(self.columns, name) for name in dict.fromkeys(self.columns)}
             by_field = {name: scores.tally(self.right[chosen]) for name, chosen in own.items()}
@@ -106,16 +124,6 @@ def evaluate_reader(
     for caveat in evaluation.caveats:
         warn(caveat)
     return evaluation
-
-
-def edit_distance(first: str, second: str) -> int:
-    """Return the fewest insertions, deletions and substitutions between texts (Levenshtein)."""
-    row = list(range(len(second) + 1))
-    for i, a in enumerate(first, 1):
-        above, row = row, [i]
-        for j, b in enumerate(second):
-            row.append(min(above[j] + (a != b), above[j + 1] + 1, row[j] + 1))
-    return row[-1]
 
 
 def _measure(

@@ -77,7 +77,15 @@ def _measure(
     dataset = Dataset(labels.origin, pictures, np.array(truths), np.array(rows))
     figures = time.process_time() - start, caveats, len(failures)
     return ReaderEvaluation(
-        reader, Field(), dataset, found, places, *figures, threshold=threshold, columns=columns
+        reader,
+        Field(),
+        dataset,
+        found,
+        places,
+        *figures,
+        threshold=threshold,
+        columns=columns,
+        form=labels,
     )
 
 

@@ -21,6 +21,7 @@ from eigendigits.reading.forms.form import Form
 from eigendigits.reading.forms.store import open_form
 from eigendigits.training.examples import listed
 from eigendigits.training.reader.labelled import as_text
+from eigendigits.training.reader.stated import stated_form
 
 _TICKS = dict.fromkeys(["true", "yes", "x", "1", "\N{CHECK MARK}"], "true")
 _TICKS |= dict.fromkeys(["false", "no", "0", ""], "false")
@@ -38,6 +39,14 @@ class FormLabels(NamedTuple):
     origin: str
     form: Form
     files: dict[Path, list[LabelledCopy]]
+    options: dict[str, Any]
+    """The form file's name, and what it says of each field."""
+
+    @property
+    def ticks(self) -> set[str]:
+        """The columns that hold true or false."""
+        ticks = (name for name, zone in self.form.zones.items() if zone.options.kind == "tick")
+        return {column for name in ticks for column in self.form.columns[name]}
 
 
 def load_for(form: Folder | None, model: AnyModel | str | None, models: Folder | None) -> AnyModel:
@@ -49,7 +58,7 @@ def read_form_labels(
     data: Any, labels: Any, options: Mapping[str, Any], limit: int | None, **unfit: object
 ) -> FormLabels:
     """`unfit` are options that mean nothing for a form. A sheet that `read` wrote will do."""
-    form = open_form(str(parse_options(ReadOptions, options).form))
+    form = open_form(location := str(parse_options(ReadOptions, options).form))
     check_count("limit", limit)
     if given := [name for name, value in unfit.items() if value is not None]:
         raise BadValueError(f"{given[0]} does not go with a form; make a labels file for each part")
@@ -74,7 +83,7 @@ def read_form_labels(
         files[found].append(LabelledCopy(place, int(page) if page else None, texts))
     if not files:
         raise DatasetError(f"{path} has a header and no files")
-    return FormLabels(str(path), form, dict(files))
+    return FormLabels(str(path), form, dict(files), stated_form(form, Path(location).name))
 
 
 def _header(path: Path, wanted: list[str]) -> tuple[str, bool, dict[str, str]]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
-from typing import Generic, NamedTuple
+from typing import Any, Generic, NamedTuple
 
 import msgspec
 import numpy as np
@@ -37,7 +37,9 @@ from eigendigits.training.reader.form_labels import FormLabels
 from eigendigits.training.reader.form_samples import filled_fields
 from eigendigits.training.reader.glyphs import unpack
 from eigendigits.training.reader.labelled import Labelled, map_pictures, picture_digest, rows_of
+from eigendigits.training.reader.stated import stated
 from eigendigits.training.reader.writing import Writer
+from eigendigits.training.validation import unordered_fingerprint
 
 MOST_TAUGHT = 50_000
 """Pictures, cells or boxes. Each is kept in memory, cut down to its line."""
@@ -71,6 +73,12 @@ class _Sample(NamedTuple):
     texts: dict[int, str]
     """The labels, by their place among the attempt's transcripts."""
     examples: Sequence[tuple[Cell, Sequence[str]]] = ()
+    field: Field = Field()
+
+    @property
+    def question(self) -> str:
+        """All that decides whether a reader gets it right."""
+        return f"{self.digest}{stated(self.field)}{self.texts}"
 
     def reads(self, place: int, text: str) -> bool:
         key = self.attempt.format.key
@@ -88,7 +96,7 @@ def teach_reader(
     if digits_only := labelled.has_no_marks:
         field = msgspec.structs.replace(field, format=Format.parse("digits"))
     found = _find_samples(parent, labelled._replace(field=field), skip_unreadable)
-    return _teach(parent, found, digits_only, seed)
+    return _teach(parent, found, stated(field), digits_only, seed)
 
 
 def teach_form(
@@ -109,7 +117,8 @@ def teach_form(
         )
         for one in filled_fields(parent, labels, skip_unreadable)
     ]
-    return _teach(parent, _usable(parent, found, labels.origin, "fields"), False, seed)
+    usable = _usable(parent, found, labels.origin, "fields")
+    return _teach(parent, usable, {"form": labels.options["form"]}, False, seed)
 
 
 def _check_lesson(parent: Reader, texts: list[str], count: int, unit: str) -> None:
@@ -121,7 +130,9 @@ def _check_lesson(parent: Reader, texts: list[str], count: int, unit: str) -> No
         )
 
 
-def _teach(parent: Reader, found: list[_Sample], digits_only: bool, seed: int) -> Lesson[Reader]:
+def _teach(
+    parent: Reader, found: list[_Sample], options: dict[str, Any], digits_only: bool, seed: int
+) -> Lesson[Reader]:
     recipe, rng = parent.recipe, np.random.default_rng(seed)
     found = [found[n] for n in rng.permutation(len(found))]
     has_enough = _count(found) >= _FEWEST_TO_HOLD_OUT
@@ -151,6 +162,8 @@ def _teach(parent: Reader, found: list[_Sample], digits_only: bool, seed: int) -
     after = list(chain(*track(map_threads(judge, judged), len(judged), "Measuring")))
     method = "held-out pictures of the last lesson" if held else "none: too few pictures"
     trust, validation = calibrate(recipe.trust, after if held else [], method)
+    questions = unordered_fingerprint(sample.question for sample in held_out) if held else None
+    validation = validation.model_copy(update={"fingerprint": questions, "options": options})
 
     fingerprints = [sample.digest + " ".join(sample.texts.values()) for sample in taught]
     record = _record(parent, fingerprints, validation, seed)
@@ -214,6 +227,7 @@ def _usable(
 
 def _with_label(sample: _Sample, label: str, field: Field) -> _Sample:
     """Pair each cell with its text, and each box with its digit, if the label fits the layout."""
+    sample = sample._replace(field=field)
     layout, cells, rows = sample.attempt.layout, sample.attempt.cells, rows_of(label)
     if sample.is_doubted and [best.text for best in sample.before] != list(chain(*rows)):
         return sample

@@ -6,7 +6,7 @@ from eigendigits.arrays import Ints
 from eigendigits.training.evaluate import Evaluation
 from eigendigits.training.reports.page import Html, columns, counted, section, table, tag
 
-_ROOMY, _LARGEST_MATRIX = 16, 64
+_ROOMY, LARGEST_MATRIX = 16, 64
 _LISTED = 8
 _LONGEST_HEADING = 3
 
@@ -18,17 +18,17 @@ def confusion(evaluation: Evaluation) -> Html:
     compact = len(classes) <= _ROOMY and max(map(len, classes)) <= _LONGEST_HEADING
     key = "In the matrix, each row is a true class and each column an answer. Mistakes are red. "
     key += "On a narrow screen it scrolls sideways." * (not compact)
-    matrix = [_matrix(counts, classes)]
-    if len(classes) > _LARGEST_MATRIX:
-        key, matrix = f"There are too many classes, {len(classes)}, for a matrix.", []
+    shown = [matrix(counts, classes)]
+    if len(classes) > LARGEST_MATRIX:
+        key, shown = f"There are too many classes, {len(classes)}, for a matrix.", []
     if evaluation.correct == counts.sum():
-        return section("Answers by class", f"{lead}No class was taken for another.", *matrix)
+        return section("Answers by class", f"{lead}No class was taken for another.", *shown)
     lists = [_hardest(evaluation), _commonest(counts, classes)]
-    content = [columns(*matrix, tag("div", *lists))] if compact else [columns(*lists), *matrix]
+    content = [columns(*shown, tag("div", *lists))] if compact else [columns(*lists), *shown]
     return section("Answers by class", lead + key, *content)
 
 
-def _matrix(counts: Ints, classes: tuple[str, ...]) -> Html:
+def matrix(counts: Ints, classes: tuple[str, ...]) -> Html:
     worst = max(2, int(np.max(counts - np.diag(counts.diagonal()))))
 
     def cell(true: int, read: int) -> Html:

@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
+from eigendigits.model.record import in_words
 from eigendigits.numerics.threads import one_blas_thread
 from eigendigits.progress import stage
 from eigendigits.training.evaluate import AnyEvaluation, Evaluation
 from eigendigits.training.reader.evaluate import ReaderEvaluation
+from eigendigits.training.reports.characters import character_confusions
 from eigendigits.training.reports.components import components
 from eigendigits.training.reports.confidence import confidence, thresholds
 from eigendigits.training.reports.confusion import confusion
@@ -18,6 +20,7 @@ from eigendigits.training.reports.page import (
     data_name,
     headline,
     section,
+    table,
     tag,
     write_page,
 )
@@ -56,14 +59,25 @@ def _write_reader_report(evaluation: ReaderEvaluation, path: Path) -> None:
         path,
         f"{evaluation.model.identity} on {data_name(evaluation.dataset)}",
         f"{evaluation.correct:,} of {counted(evaluation.total, noun)} read without a fault. "
-        f"The character error is {evaluation.character_error_rate:.2%}.",
+        f"The character error is {evaluation.character_error_rate:.2%}. "
+        f"Measured with {in_words(evaluation.options)}.",
         *map(caveat, evaluation.caveats),
         _headline(evaluation),
         *changes(evaluation),
         thresholds(evaluation),
+        character_confusions(evaluation.characters),
         *all_mistakes(evaluation),
         confidence(evaluation),
+        *_fields(evaluation),
     )
+
+
+def _fields(evaluation: ReaderEvaluation) -> list[Html]:
+    if not (fields := evaluation.options.get("fields")):
+        return []
+    rows = [(name, in_words(options)) for name, options in fields.items()]
+    lead = "Each field was read as the form file says."
+    return [section("The form", lead, table(["field", "read with"], rows, left=2))]
 
 
 def _headline(evaluation: AnyEvaluation) -> Html:

@@ -1,11 +1,12 @@
 """The misread pictures: the worst beside their neighbours, all of them, and those that changed."""
 
 from base64 import b64decode
-from functools import partial
+from itertools import groupby
 
 import numpy as np
 
 from eigendigits.arrays import Ints, Pixels
+from eigendigits.intake.pages import Page
 from eigendigits.intake.preprocess import Prepared
 from eigendigits.model.answers import Neighbor
 from eigendigits.training.evaluate import AnyEvaluation, Evaluation
@@ -13,6 +14,7 @@ from eigendigits.training.outcomes import Outcomes
 from eigendigits.training.reader.evaluate import ReaderEvaluation
 from eigendigits.training.reader.labelled import load_labelled
 from eigendigits.training.reports.page import (
+    THUMBNAIL,
     Html,
     columns,
     counted,
@@ -21,7 +23,7 @@ from eigendigits.training.reports.page import (
     section,
     tag,
 )
-from eigendigits.training.reports.pictures import gallery
+from eigendigits.training.reports.pictures import MOST_PICTURES, gallery
 
 _CASES, _NEIGHBORS = 6, 4
 
@@ -63,23 +65,34 @@ def _gallery(evaluation: AnyEvaluation, places: Ints, remarks: list[Html]) -> Ht
     dataset = evaluation.dataset.take(places)
     if isinstance(evaluation, Evaluation):
         return gallery(evaluation.batch.images[places], file_names(dataset), remarks)
-    pictures = map(partial(_found, evaluation), places)
+    pictures = _found(evaluation, places[:MOST_PICTURES].tolist())
     names = [
         name + evaluation.places[n] for name, n in zip(file_names(dataset), places, strict=True)
     ]
     return tag("div", gallery(pictures, names, remarks), class_="numbers")
 
 
-def _found(evaluation: ReaderEvaluation, n: int) -> Pixels | None:
-    """A table that was missed is shown with its first cell, and not again with each of the rest."""
-    reading = evaluation.readings[n]
-    if n and reading is evaluation.readings[n - 1]:
-        return None
-    grey = load_labelled(evaluation.dataset.pictures[n])
-    region = evaluation.field.region
-    return np.asarray(
-        grey.cut_out(reading.corners) if reading.corners else grey.within(region).image
-    )
+def _found(evaluation: ReaderEvaluation, places: list[int]) -> list[Pixels | None]:
+    """Cut out what was read at these places, decoding each page once however many cells it has.
+
+    A table that was missed is shown with its first cell, and not again with each of the rest.
+    """
+    dataset, readings, found = evaluation.dataset, evaluation.readings, {}
+
+    def page_of(n: int) -> tuple[int, int]:
+        source = dataset.pictures[n]
+        return int(dataset.rows[n]), source.number if isinstance(source, Page) else 0
+
+    shown = [n for n in places if not (n and readings[n] is readings[n - 1])]
+    for _, cells in groupby(sorted(shown, key=page_of), page_of):
+        own = list(cells)
+        grey = load_labelled(dataset.pictures[own[0]])
+        for n in own:
+            corners = readings[n].corners
+            cut = grey.cut_out(corners) if corners else grey.within(evaluation.field.region).image
+            (small := cut.copy()).thumbnail(THUMBNAIL)
+            found[n] = np.asarray(small)
+    return [found.get(n) for n in places]
 
 
 def _reading(outcomes: Outcomes, n: int) -> Html:

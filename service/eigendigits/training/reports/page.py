@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 BLUE, RED, GREY = "#2563a8", "#c2412d", "#8b929c"
 # The charts' colours, as the page's variables, which the dark theme changes.
 _THEME = {BLUE: "blue", RED: "red", "#1d232b": "ink", "#5a626d": "quiet", "#e6e8ec": "line"}
+THUMBNAIL = 160, 160
 _STRIP, _TILE = 200, 64  # images in one file of a contact sheet, and their longest side
 
 _STYLE = Path(__file__).with_name("page.css")
@@ -114,7 +115,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], left: int = 1
 def picture(pixels: Pixels | bytes, *caption: object, kind: str | None = None) -> Html:
     """Show grey or colour pixels, or an image file, over a caption. `kind` is a CSS class."""
     image = Image.open(BytesIO(pixels)) if isinstance(pixels, bytes) else Image.fromarray(pixels)
-    image.thumbnail((160, 160))
+    image.thumbnail(THUMBNAIL)
     shown = tag("img", src=data_url(image), alt="", class_="coarse" if image.width < 64 else None)
     return tag("figure", shown, tag("figcaption", *caption), class_=kind)
 

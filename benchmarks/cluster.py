@@ -6,7 +6,7 @@
     python -m benchmarks.cluster mixtures   # how many mixed clusters get a warning
     python -m benchmarks.cluster solvers    # the power method against Lanczos
 
-EIGENDIGITS_DATA names the folder that holds mnist/, usps/ and wild/.
+EIGENDIGITS_DATA names the folder that holds mnist/, usps/, swiss/ and wild/.
 """
 
 import argparse
@@ -22,6 +22,10 @@ from typing import NamedTuple
 
 DATA = Path(os.environ.get("EIGENDIGITS_DATA") or sys.exit(__doc__))
 MNIST = DATA / "mnist"
+
+# Digits, images and clusters. Too few clusters merge the digits that look alike.
+SAMPLES = [("0123456789", size, count) for size in (200, 700, 2000) for count in (6, 8, 9, 10)] * 2
+SAMPLES += [("490", 300, 2), ("351", 300, 2), ("7106", 400, 3), ("493571", 600, 3)]
 
 PEER = """
 import gzip, json, sys
@@ -103,7 +107,7 @@ def model():
     labels = read_dataset(MNIST, "train").labels
     with TemporaryDirectory() as out:
         found = eigendigits("cluster", MNIST, "--split", "train", "--out", out).result
-        with Path(out, "assignments.csv").open() as file:
+        with Path(out, "assignments.csv").open(encoding="utf-8-sig") as file:
             rows = sorted(csv.DictReader(file), key=lambda row: float(row["typicality"]))
         names = {row["cluster"]: labels[int(row["index"])] for row in rows}
         with Path(out, "names.csv").open("w") as file:
@@ -127,22 +131,30 @@ def mixtures():
     from eigendigits.training.clusters.method import Method
 
     warnings.simplefilter("ignore")
-    rng = np.random.default_rng(0)
-    for path in (MNIST, DATA / "usps" / "usps.npz", DATA / "wild"):
-        dataset, seconds, warned = read_dataset(path, "test"), [], []
+    rng, usps = np.random.default_rng(0), DATA / "usps" / "usps.npz"
+    training = [(path, "train") for path in (MNIST, usps, DATA / "swiss")]
+    for path, split in training + [(path, "test") for path in (MNIST, usps, DATA / "wild")]:
+        dataset, rows = read_dataset(path, split), []
         images = load("digits@1").prepare(dataset.pictures).images
-        for count in [8, 9, 10, 10] * 4:
-            rows = rng.choice(len(images), 700, replace=False)
-            sample = from_arrays("sample", images[rows], dataset.labels[rows])
+        for digits, size, count in SAMPLES:
+            chosen = rng.permutation(np.flatnonzero(np.isin(dataset.labels, list(digits))))[:size]
+            sample = from_arrays("sample", images[chosen], dataset.labels[chosen])
             found = find_clusters(sample, read_recipe("quick"), Method(count))
             for cluster in range(count):
-                digits = found.dataset.labels[found.members == cluster].astype(int)
-                seconds.append(np.sort(np.bincount(digits, minlength=10))[-2] / len(digits))
-                warned.append(cluster in found.mixed)
-        seconds, warned = np.array(seconds), np.array(warned)
-        mixed, pure = warned[seconds >= 0.2], warned[seconds < 0.1]
+                own = found.members == cluster
+                labels, parts = found.dataset.labels[own].astype(int), found.parts.part[own]
+                second, first = np.sort(np.bincount(labels, minlength=10))[-2:]
+                right = sum(np.bincount(labels[parts == part]).max() for part in set(parts))
+                rows.append((len(labels), first, second, right, cluster in found.mixed))
+        size, first, second, right, warned = np.array(rows).T
+        mixed, pure = second >= 0.2 * size, first > 0.9 * size
+        two = mixed & (first + second > 0.9 * size)
         print(
-            f"{path.stem:6} mixed: {mixed.sum()} of {len(mixed)}; pure: {pure.sum()} of {len(pure)}"
+            f"{path.stem:6}{split:6} mixed: {warned[mixed].sum()} of {mixed.sum()}; "
+            f"pure: {warned[pure].sum()} of {pure.sum()}; in clusters of two digits, right with "
+            f"one name {first[two].sum() / size[two].sum():.1%}, "
+            f"with two {right[two].sum() / size[two].sum():.1%}",
+            flush=True,
         )
 
 

@@ -92,6 +92,12 @@ def test_evaluate_counts_each_field(reader, order, tmp_path):
     assert correct == dict.fromkeys(ORDER.fields, 1) | {"quantity": 0}
     assert (run.json["total"], run.json["by_status"]["ok"]["total"]) == (12, 4)
     assert "1 pages count as wrong in every field" in run.err
+    assert run.json["character_confusions"] == [{"true": "8", "read": "6", "count": 1}]
+    assert run.json["characters"]["unread"] == 0  # the tick of the missed page has no characters
+    assert run.json["options"]["fields"]["date"]["format"] == "dd/mm/yyyy"
+    report = (tmp_path / "r.html").read_text("utf-8")
+    assert "“8” read as “6”" in report
+    assert "format=number, decimal=point" in report
 
 
 def test_a_corrected_sheet_teaches_a_reader(reader, cover, stack, tmp_path, monkeypatch):
@@ -100,4 +106,5 @@ def test_a_corrected_sheet_teaches_a_reader(reader, cover, stack, tmp_path, monk
     lessons = []
     taught = eigendigits.teach(sheet, form=cover, limit=1, report=lessons.append)
     assert (lessons[0].taught, lessons[0].correct_before, taught.version) == (7, 7, 2)
+    assert "--form FORM.toml" in cli("models", "promote", "numbers@2").out
     assert not np.array_equal(taught.recipe.recognizer.weights, reader.recipe.recognizer.weights)

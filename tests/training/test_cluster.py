@@ -17,7 +17,8 @@ from PIL import Image
 
 import eigendigits
 from eigendigits.cli import main
-from eigendigits.errors import DatasetError
+from eigendigits.errors import DatasetError, EigenDigitsWarning
+from eigendigits.training.clusters.folder import read_named
 from eigendigits.training.clusters.tables import read_assignments, read_names
 
 
@@ -117,7 +118,7 @@ def test_a_recipe_that_learns_from_labels_can_cluster(run, data):
 
 def test_the_folder_has_every_image_and_a_blank_form(clustered, digits):
     rows = assignments(clustered)
-    assert list(rows[0]) == ["index", "source", "cluster", "typicality"]
+    assert list(rows[0]) == ["index", "source", "cluster", "typicality", "part"]
     assert [row["source"] for row in rows] == [f"{digits}:x_test[{n}]" for n in range(700)]
     assert (clustered / "names.csv").read_text("utf-8-sig").split() == [
         "cluster,name",
@@ -144,7 +145,7 @@ def test_the_page_needs_no_matplotlib_and_keeps_file_names_as_text(
     assert run("cluster", scans, "--clusters", 4, "--out", tmp_path / "out").status == 0
     page = (tmp_path / "out" / "clusters.html").read_text("utf-8")
     assert (page.count("<h3"), page.count("<i "), page.count("<svg")) == (4, 40, 2)
-    assert "<script" not in page
+    assert re.findall("<script.{0,15}", page) == ['<script type="module">']
     assert "<b>" not in page
     assert str(tmp_path) not in page
 
@@ -159,12 +160,25 @@ def test_a_mixed_cluster_is_pointed_out_and_both_its_parts_are_shown(run, small,
     assert f"Cluster {mixed} looks mixed" in done.err
 
     page = (out / "clusters.html").read_text("utf-8")
-    sheets = page.split("<h3>")[mixed + 1].split('class="sheet"')[1:]
-    one, other, everything = (np.array(re.findall(r"index (\d+)", s), int) for s in sheets)
-    assert sorted(everything) == np.flatnonzero(members == mixed).tolist()
+    parts = page.split("<h3>")[mixed + 1].split('class="part"')[1:]
+    shown = [np.unique(np.array(re.findall(r"index (\d+)", part), int)) for part in parts]
+    other, one = sorted(shown, key=len)
+    assert sorted([*one, *other]) == np.flatnonzero(members == mixed).tolist()
     assert np.mean(labels[other] == 9) > 0.8 > 0.2 > np.mean(labels[one] == 9)
     fill_in(out, most_typical_labels(out, labels))
     assert f"looked mixed: {mixed}" in train(run, data, out).err
+
+
+def test_a_part_takes_its_own_name_or_else_its_clusters(digits, out):
+    fill_in(out, {0: "whole", "0B": "own", "1a": "alone", "1b": ""})
+    with pytest.warns(EigenDigitsWarning, match=r"no name in .*: 1b, 2, 3,"):
+        named = read_named(digits, out, None, None).dataset
+    names = {"0a": "whole", "0b": "own", "1a": "alone"}
+    assert dict(zip(named.rows, named.labels, strict=True)) == {
+        int(row["index"]): names[key]
+        for row in assignments(out)
+        if (key := row["cluster"] + row["part"]) in names and float(row["typicality"]) >= 0.5
+    }
 
 
 @pytest.mark.parametrize("working_folder", [".", "far/away"])
@@ -262,6 +276,8 @@ def test_other_data_than_was_clustered_is_refused(run, digits, out, small, saved
         ({}, "two different names"),
         ({0: "a", 1: "a"}, "two different names"),
         ({0: "a", 10: "b"}, "cluster 10, which has no images"),
+        ({0: "a", "10a": "b"}, "cluster 10a, which has no images"),
+        ({0: "a", "1c": "b"}, "cluster is '1c'"),
     ],
 )
 def test_names_that_cannot_make_a_model_are_refused(run, digits, out, names, message):

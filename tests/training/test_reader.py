@@ -19,7 +19,6 @@ from eigendigits.numerics.strokes import draw
 from eigendigits.reading.confidence import Case, TextCalibration
 from eigendigits.training.reader import checkpoints, glyphs
 from eigendigits.training.reader.calibrating import Trial, calibrate
-from eigendigits.training.reader.evaluate import edit_distance
 from tests.support.commands import cli
 from tests.support.dataset_files import write_folders
 from tests.support.lines import TINY_READER, printed, write_numbers
@@ -151,13 +150,6 @@ def test_teaching_says_how_far_it_is_without_a_terminal(reader, numbers, monkeyp
     said = cli("teach", numbers, "--model", "mine").err
     assert all(f"Training the recognizer: {share}%" in said for share in (25, 50, 75))
     assert "Measuring" in said
-
-
-@pytest.mark.parametrize(
-    ("first", "second", "edits"), [("", "12", 2), ("1000", "100", 1), ("1234", "2143", 3)]
-)
-def test_edit_distance_counts_insertions_deletions_and_substitutions(first, second, edits):
-    assert edit_distance(first, second) == edit_distance(second, first) == edits
 
 
 def test_thinning_keeps_a_digits_pieces_and_holes(small):

@@ -48,6 +48,7 @@ def test_tables_are_scored_by_cell_and_a_missed_one_is_wrong_in_all(tables, tmp_
     assert (found["tables"]["total"], found["tables"]["correct"]) == (3, 1)
     assert '1.png, row 3, column 2",38,36,' in answers.read_text()
     assert "<b>38</b> read as <b>36</b>" in report.read_text()
+    assert (found["options"]["grid"], found["characters"]["unread"]) == ("auto", 9)
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ def cluster(
     clusters: Annotated[int, Option(metavar="N", help="How many groups to find.")] = 10,
     out: Annotated[
         Path | None,
-        Option(metavar="DIR", help="Write a page of the clusters, and names to fill in."),
+        Option(metavar="DIR", help="Write a page on which to name the clusters."),
     ] = None,
     recipe: flags.RecipeName = "quick",
     graph: Annotated[
@@ -72,7 +72,7 @@ def cluster(
     _print(summary)
     if out:
         say()
-        say(f"Look at {out / folder.PAGE}, fill in {out / folder.NAMES}, then run:")
+        say(f"Name them in {out / folder.PAGE}, save the names as {out / folder.NAMES}, then run:")
         say(f"  {command}")
     return None
 

@@ -168,4 +168,4 @@ def as_typed(cell: str, place: str) -> str:
 
 def unescaped(cell: str) -> str:
     """Drop the ' that marks a formula or a number as text."""
-    return cell[1:] if re.match(r"'[-=+@0-9]", cell) else cell
+    return cell[1:] if re.match(r"'[-=+@＝＋－＠0-9]", cell) else cell

@@ -29,6 +29,8 @@ def why_incomparable(versions: Mapping[str, Manifest]) -> str | None:
         if not has_own_error(version):
             cause = "was taught, and" if is_inherited(version) else "had too few pictures, and"
             return f"{name} {cause} has no validation error of its own"
+        if version.validation.seen_before:
+            return f"{name} had learned from its held-out pictures in an earlier lesson"
     if _evidence(first) & _evidence(second):
         return "their writers were not held out alike"
     for name, version in versions.items():
@@ -42,7 +44,7 @@ def why_incomparable(versions: Mapping[str, Manifest]) -> str | None:
 
 def _evidence(version: Manifest) -> set[str]:
     """Return digests, of which any that two versions share shows the same held-out pictures."""
-    if not has_own_error(version):
+    if not has_own_error(version) or version.validation.seen_before:
         return set()
     data, validation = version.data, version.validation
     # Earlier releases record only the training data, which will do if each image was held out.

@@ -46,6 +46,8 @@ class Validation(_Frozen):
     """SHA-256 of the held-out pictures and labels in any order, and of how a reader read them."""
     options: dict[str, Any] = {}
     """The format and the other options of a reader's lesson."""
+    seen_before: bool = False
+    """Whether an earlier lesson had taught some of the held-out pictures."""
 
     @property
     def conditions(self) -> str:
@@ -55,7 +57,7 @@ class Validation(_Frozen):
 def in_words(options: Mapping[str, Any]) -> str:
     """Describe the options that a figure was measured with. A form's fields have their own."""
     return ", ".join(
-        f"any {name}" if value is None else name if value is True else f"{name} {value}"
+        f"any {name}" if value is None else name if value is True else f"{name}={value}"
         for name, value in options.items()
         if name != "fields"
     )

@@ -51,7 +51,7 @@ class Clusters(NamedTuple):
     @property
     def mixed(self) -> list[int]:
         """The clusters that look like two kinds of image."""
-        return [int(cluster) for cluster in np.unique(self.members[self.parts.apart])]
+        return [int(cluster) for cluster in np.unique(self.members[self.parts.mixed])]
 
     def warning(self) -> str | None:
         if not (mixed := self.mixed):
@@ -63,8 +63,8 @@ class Clusters(NamedTuple):
         )
         more = min(self.shares.shape[1] + 2 * len(mixed) + 2, MOST_CLUSTERS)
         return (
-            f"{which} mixed. If the page shows two classes there, run again with --clusters {more} "
-            "and give several clusters one name, or leave the mixed one's name empty"
+            f"{which} mixed. If the page shows two classes in one, name its parts apart; "
+            f"if it shows more, run again with --clusters {more}"
         )
 
     def summary(self) -> dict[str, Any]:
@@ -116,7 +116,7 @@ def find_clusters(
         shares[copy_of][:, order],
         typicality[copy_of],
         eigenvalues,
-        Parts(parts.position[copy_of], parts.apart[copy_of]),
+        Parts._make(column[copy_of] for column in parts),
     )
     if warning := clusters.warning():
         warn(warning)

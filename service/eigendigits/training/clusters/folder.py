@@ -9,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import BaseModel, Field, ValidationError
 
-from eigendigits.arrays import Size
+from eigendigits.arrays import Ints, Size
 from eigendigits.datasets import Dataset, Split, read_dataset
+from eigendigits.datasets.labels import natural_order
 from eigendigits.errors import DatasetError, warn
 from eigendigits.outputs import check_folder, write_outputs
 from eigendigits.training.clusters import tables
 from eigendigits.training.clusters.find import Clusters, doubtful
-from eigendigits.training.clusters.page import contact_sheets
+from eigendigits.training.clusters.page import naming_page
 
 PAGE, NAMES, ASSIGNMENTS, SOURCE = "clusters.html", "names.csv", "assignments.csv", "source.json"
 
@@ -60,10 +61,12 @@ def write_folder(
     folder: Path, clusters: Clusters, given: Dataset, split: Split, limit: int | None, command: str
 ) -> None:
     """Write the four files. `given` is the data as it was read, blank pictures included."""
+    fingerprint = _fingerprint(given)
+    grouping = clusters.members.tobytes() + clusters.parts.part.tobytes()
     texts = {
         ASSIGNMENTS: tables.assignments_text(clusters),
         NAMES: tables.blank_form(clusters.shares.shape[1]),
-        PAGE: contact_sheets(clusters, command),
+        PAGE: naming_page(clusters, command, _checksum(fingerprint.encode() + grouping)),
     }
     files = {name: text.encode(errors="backslashreplace") for name, text in texts.items()}
     source = Source(
@@ -71,7 +74,7 @@ def write_folder(
         split=split,
         limit=limit,
         count=len(given),
-        fingerprint=_fingerprint(given),
+        fingerprint=fingerprint,
         mixed=clusters.mixed,
         checksums={name: _checksum(content) for name, content in files.items()},
     )
@@ -85,12 +88,11 @@ def read_named(data: Path, folder: Path, split: Split | None, size: Size | None)
     source = _read_source(folder)
     rows, members, typicality = tables.read_assignments(folder / ASSIGNMENTS, source.count)
     names = tables.read_names(folder / NAMES)
-    if unknown := sorted(names.keys() - set(members.tolist())):
-        raise DatasetError(f"{folder / NAMES} names cluster {unknown[0]}, which has no images")
+    keys = _keys(folder, rows, members, names)
     if len(set(names.values())) < 2:
         raise DatasetError(
-            f"{folder / NAMES} needs two different names or more; look at {folder / PAGE}, "
-            "type each cluster's name beside its number, and save the file as CSV"
+            f"{folder / NAMES} needs two different names or more; name the clusters in "
+            f"{folder / PAGE}, and put the file that it saves in place of that one"
         )
 
     dataset = read_dataset(
@@ -104,19 +106,32 @@ def read_named(data: Path, folder: Path, split: Split | None, size: Size | None)
             f"{source.origin} ({source.count:,} images); give that data unchanged, "
             "or run `cluster` on this"
         )
-    named, unsure = np.isin(members, list(names)), doubtful(members, typicality)
-    if dropped := ", ".join(map(str, np.unique(members[~named]))):
-        message = f"left out the clusters that have no name in {folder / NAMES}: {dropped}"
-        warn(message)
-    if mixed := ", ".join(str(cluster) for cluster in source.mixed if cluster in names):
-        message = (
-            f"named clusters that looked mixed: {mixed}; if one is, empty its name and train again"
-        )
-        warn(message)
+    labels = np.array([names.get(key, "") for key in keys])
+    named, unsure = labels != "", doubtful(members, typicality)
+    if unnamed := {str(key) for key in keys if key not in names}:
+        dropped = ", ".join(sorted(unnamed, key=natural_order))
+        warn(f"left out the clusters that have no name in {folder / NAMES}: {dropped}")
+    if mixed := ", ".join(str(n) for n in source.mixed if n in names and n in keys):
+        warn(f"named clusters that looked mixed: {mixed}; if one is, name its parts apart")
     kept = named & ~unsure
-    labels = np.array([names[cluster] for cluster in members[kept].tolist()])
-    labelled = replace(dataset.take(rows[kept]), labels=labels)
+    labelled = replace(dataset.take(rows[kept]), labels=labels[kept])
     return Named(labelled, int(np.sum(named & unsure)))
+
+
+def _keys(folder: Path, rows: Ints, members: Ints, names: dict[int | str, str]) -> list[int | str]:
+    """Return what each image takes its name from: its part if that has one, else its cluster."""
+    clusters: list[int] = members.tolist()
+    is_apart = any(isinstance(key, str) for key in names)
+    part_of = tables.read_parts(folder / ASSIGNMENTS) if is_apart else {}
+    parts = [f"{n}{part_of.get(row, '')}" for row, n in zip(rows.tolist(), clusters, strict=True)]
+    if unknown := sorted(names.keys() - {*clusters, *parts}, key=str):
+        raise DatasetError(f"{folder / NAMES} names cluster {unknown[0]}, which has no images")
+    # An unnamed part beside a named one is left out under its own key, for the warning.
+    divided = {n for n, part in zip(clusters, parts, strict=True) if part in names} - names.keys()
+    return [
+        part if part in names or n in divided else n
+        for n, part in zip(clusters, parts, strict=True)
+    ]
 
 
 def _sorted_as_text(dataset: Dataset) -> Dataset:

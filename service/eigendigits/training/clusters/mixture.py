@@ -6,14 +6,15 @@ import numpy as np
 from numpy.random import Generator
 from scipy.sparse.csgraph import connected_components
 
-from eigendigits.arrays import Bools, Floats, Ints
+from eigendigits.arrays import Array, Bools, Floats, Ints
 from eigendigits.numerics.graphs import Graph
-from eigendigits.numerics.products import squared_norms
-from eigendigits.numerics.scatter import class_means
+from eigendigits.numerics.products import unit_rows
 from eigendigits.numerics.spectral import laplacian, smallest_eigenpairs
 
-# Chosen on subsets of MNIST's training split and the Swiss scans, to miss few mixtures.
-_MIXED_BELOW = 0.04
+PARTS = "a", "b"
+
+# Chosen on MNIST's and USPS's training splits and the Swiss scans, to flag few pure clusters.
+_MIXED_BELOW = 0.09
 _SMALLEST_PART = 0.12  # of its cluster
 _FEWEST_IMAGES = 12
 
@@ -23,29 +24,38 @@ class Parts(NamedTuple):
 
     position: Floats
     """From 0 to 1, along the direction in which the cluster divides best."""
-    apart: Bools
-    """Whether it is in the smaller part of a cluster that looks mixed."""
+    part: Array
+    """One of `PARTS`, or "" in a cluster that is too small to divide."""
+    mixed: Bools
+    """Whether its cluster looks like two classes."""
 
 
 def find_parts(points: Floats, graph: Graph, members: Ints, rng: Generator) -> Parts:
-    """A cluster looks mixed if few edges join its two parts, and it is looser than the others.
+    """Divide each cluster in two. It looks mixed if the parts are unlike, and few edges join them.
 
-    Two styles of one digit also have few edges between them, but they stay alike.
+    Two styles of one digit also have few edges between them, but they stay alike. No cluster is
+    judged by the others, since with too few clusters most of them are mixed.
     """
-    parts = Parts(np.ones(len(points)), np.zeros(len(points), bool))
-    cohesion = squared_norms(class_means(points, members))  # the mean cosine of two members
-    for cluster, tightness in enumerate(cohesion / max(float(np.median(cohesion)), 1e-9)):
-        rows = np.flatnonzero(members == cluster)
-        pieces = connected_components(graph[rows][:, rows], directed=False)[1]
-        rows = rows[np.bincount(pieces)[pieces] >= max(2, _SMALLEST_PART * len(rows))]
+    parts = Parts(np.ones(len(points)), np.full(len(points), ""), np.zeros(len(points), bool))
+    for cluster in np.unique(members):
+        own = np.flatnonzero(members == cluster)
+        pieces = connected_components(graph[own][:, own], directed=False)[1]
+        rows = own[np.bincount(pieces)[pieces] >= max(2, _SMALLEST_PART * len(own))]
         if len(rows) < _FEWEST_IMAGES:
             continue
         inner = graph[rows][:, rows]
         order, count = _best_division(points[rows], inner, rng)
         parts.position[rows[order]] = np.linspace(0, 1, len(rows))
-        smaller, larger = sorted(np.split(order, [count]), key=len)
-        if _normalised_cut(inner, smaller, larger) * tightness**2 < _MIXED_BELOW:
-            parts.apart[rows[smaller]] = True
+        sides = np.split(order, [count])
+        means = np.array([points[rows[side]].mean(axis=0) for side in sides])
+        # Members outside the cluster's main pieces go to the nearer part.
+        parts.part[own] = np.take(PARTS, (points[own] @ unit_rows(means).T).argmax(axis=1))
+        for part, side in zip(PARTS, sides, strict=True):
+            parts.part[rows[side]] = part
+        # Any cut breaks a smaller share of the edges of a larger cluster.
+        cut = _normalised_cut(inner, *sides) * np.sqrt(len(rows))
+        likeness = means[0] @ means[1]  # the mean cosine between an image of each
+        parts.mixed[own] = likeness * cut < _MIXED_BELOW
     return parts
 
 

@@ -10,8 +10,10 @@ from eigendigits.datasets.labels import cell_label
 from eigendigits.datasets.spreadsheet import read_columns, read_rows, table_text
 from eigendigits.errors import BadValueError, DatasetError
 from eigendigits.training.clusters.find import Clusters
+from eigendigits.training.clusters.mixture import PARTS
 
 _FORM = ["cluster", "name"]
+_PART = re.compile(rf"(\d{{1,9}}) ?({'|'.join(PARTS)})")
 
 
 def assignments_text(clusters: Clusters) -> str:
@@ -20,9 +22,10 @@ def assignments_text(clusters: Clusters) -> str:
         clusters.dataset.sources(),
         clusters.members.tolist(),
         clusters.typicality.tolist(),
+        clusters.parts.part.tolist(),
         strict=True,
     )
-    return table_text(["index", "source", "cluster", "typicality"], rows)
+    return table_text(["index", "source", "cluster", "typicality", "part"], rows)
 
 
 def read_assignments(path: Path, count: int) -> tuple[Ints, Ints, Floats]:
@@ -43,6 +46,12 @@ def read_assignments(path: Path, count: int) -> tuple[Ints, Ints, Floats]:
     return np.array(rows), np.array(members), np.array(typicality)
 
 
+def read_parts(path: Path) -> dict[int, str]:
+    """Return each image's part, by its row. The folders of earlier releases have none."""
+    found = read_columns(path, ["index", "part"])
+    return {_whole(index, place, "index"): part.lower() for place, (index, part) in found}
+
+
 def blank_form(clusters: int) -> str:
     return table_text(_FORM, ((cluster, "") for cluster in range(clusters)))
 
@@ -56,11 +65,12 @@ def is_blank_form(path: Path) -> bool:
     return typed == [_FORM, *([str(cluster)] for cluster in range(len(typed) - 1))]
 
 
-def read_names(path: Path) -> dict[int, str]:
-    """Return the name of each cluster that has one."""
-    names: dict[int, str] = {}
-    for place, (number, typed) in read_columns(path, _FORM):
-        cluster = _whole(number, place, "cluster")
+def read_names(path: Path) -> dict[int | str, str]:
+    """Return the name of each cluster, such as 3, and of each part, such as "3a", that has one."""
+    names: dict[int | str, str] = {}
+    for place, (key, typed) in read_columns(path, _FORM):
+        part = _PART.fullmatch(key.lower())
+        cluster = f"{int(part[1])}{part[2]}" if part else _whole(key, place, "cluster")
         if typed:
             try:
                 name = cell_label(typed)

@@ -163,7 +163,10 @@ def _teach(
     method = "held-out pictures of the last lesson" if held else "none: too few pictures"
     trust, validation = calibrate(recipe.trust, after if held else [], method)
     questions = unordered_fingerprint(sample.question for sample in held_out) if held else None
-    validation = validation.model_copy(update={"fingerprint": questions, "options": options})
+    if seen := any(sample.digest in parent.record.data.samples for sample in held_out):
+        warn(f"{parent.identity} has learned from held-out pictures, which flatters the figures")
+    known = {"fingerprint": questions, "options": options, "seen_before": seen}
+    validation = validation.model_copy(update=known)
 
     fingerprints = [sample.digest + " ".join(sample.texts.values()) for sample in taught]
     record = _record(parent, fingerprints, validation, seed)

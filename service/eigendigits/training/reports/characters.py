@@ -16,8 +16,8 @@ _WORDING = {"substituted": "“{0}” read as “{1}”", "dropped": "“{0}”"
 def character_confusions(characters: Characters) -> Html:
     counts, confusions = characters.counts, characters.confusions
     lead = (
-        f"Of {counted(counts['total'], 'true character')}, {counts['substituted']:,} were read as "
-        f"another and {counts['dropped']:,} dropped; {counts['added']:,} were added. "
+        f"The labels have {counted(counts['total'], 'character')}: {counts['substituted']:,} read "
+        f"as another, {counts['dropped']:,} dropped, and {counts['added']:,} added. "
     )
     if counts["unread"]:
         lead += f"Texts that got no reading have {counts['unread']:,}, which are not shown here. "

@@ -30,7 +30,7 @@ _STRIP, _TILE = 200, 64  # images in one file of a contact sheet, and their long
 
 _STYLE = Path(__file__).with_name("page.css")
 _CHART_STYLE = Path(__file__).with_name("charts.mplstyle")
-_VOID = {"br", "img", "meta"}
+_VOID = {"br", "img", "input", "meta"}
 
 
 class Html(str):
@@ -174,13 +174,14 @@ def write_page(path: Path, title: str, lead: str, *content: Html) -> None:
     write_output(path, document(title, lead, *content))
 
 
-def document(title: str, lead: str, *content: Html) -> str:
+def document(title: str, lead: str, *content: Html, style: str = "") -> str:
+    """`style` is CSS that this page has beside that of all."""
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
         tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
         tag("title", title),
-        tag("style", Html(_STYLE.read_text("utf-8"))),
+        tag("style", Html(_STYLE.read_text("utf-8") + style)),
     )
     body = tag("body", tag("header", tag("h1", title), tag("p", lead)), tag("main", *content))
     return f"<!doctype html>\n{tag('html', head, body, lang='en')}\n"

@@ -64,11 +64,11 @@ def test_promotion_shows_both_versions_and_needs_force_to_lose_a_class(shelf, sm
     assert refused.status == 2
     assert "lacks the classes 8, 9" in refused.err
     assert shelf.current("mine") == 1
-    _, before, after, _ = cli("models", "promote", "mine@4", "--force").out.splitlines()
+    _, before, after, verdict, *_ = cli("models", "promote", "mine@4", "--force").out.splitlines()
+    assert verdict.startswith("There is no comparison with mine@1")
     assert {"mine@1", "60"} < set(before.split())
     assert {"*", "mine@4", "560"} < set(after.split())
-    assert "%" in before
-    assert "%" in after
+    assert "%" not in before + after
 
 
 def test_removal_spares_the_current_version_and_the_one_to_roll_back_to(shelf):

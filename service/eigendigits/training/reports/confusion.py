@@ -49,7 +49,9 @@ def matrix(counts: Ints, classes: tuple[str, ...]) -> Html:
     rows = (tag("tr", names[true], *(cell(true, read) for read in places)) for true in places)
     kind = "matrix" + " dense" * (len(classes) > _ROOMY)
     head = tag("thead", tag("tr", tag("th"), *(tag("th", key, title=c) for key, c in pairs)))
-    return tag("div", tag("table", head, tag("tbody", *rows), class_=kind), class_="scrolls")
+    width = f"--column: {min(9, 95 / len(classes)):.1f}%"
+    body = tag("tbody", *rows)
+    return tag("div", tag("table", head, body, class_=kind, style=width), class_="scrolls")
 
 
 def _hardest(evaluation: Evaluation) -> Html:

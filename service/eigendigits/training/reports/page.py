@@ -25,11 +25,12 @@ if TYPE_CHECKING:
 BLUE, RED, GREY = "#2563a8", "#c2412d", "#8b929c"
 # The charts' colours, as the page's variables, which the dark theme changes.
 _THEME = {BLUE: "blue", RED: "red", "#1d232b": "ink", "#5a626d": "quiet", "#e6e8ec": "line"}
+THUMBNAIL = 160, 160
 _STRIP, _TILE = 200, 64  # images in one file of a contact sheet, and their longest side
 
 _STYLE = Path(__file__).with_name("page.css")
 _CHART_STYLE = Path(__file__).with_name("charts.mplstyle")
-_VOID = {"br", "img", "meta"}
+_VOID = {"br", "img", "input", "meta"}
 
 
 class Html(str):
@@ -114,7 +115,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], left: int = 1
 def picture(pixels: Pixels | bytes, *caption: object, kind: str | None = None) -> Html:
     """Show grey or colour pixels, or an image file, over a caption. `kind` is a CSS class."""
     image = Image.open(BytesIO(pixels)) if isinstance(pixels, bytes) else Image.fromarray(pixels)
-    image.thumbnail((160, 160))
+    image.thumbnail(THUMBNAIL)
     shown = tag("img", src=data_url(image), alt="", class_="coarse" if image.width < 64 else None)
     return tag("figure", shown, tag("figcaption", *caption), class_=kind)
 
@@ -173,13 +174,14 @@ def write_page(path: Path, title: str, lead: str, *content: Html) -> None:
     write_output(path, document(title, lead, *content))
 
 
-def document(title: str, lead: str, *content: Html) -> str:
+def document(title: str, lead: str, *content: Html, style: str = "") -> str:
+    """`style` is CSS that this page has beside that of all."""
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
         tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
         tag("title", title),
-        tag("style", Html(_STYLE.read_text("utf-8"))),
+        tag("style", Html(_STYLE.read_text("utf-8") + style)),
     )
     body = tag("body", tag("header", tag("h1", title), tag("p", lead)), tag("main", *content))
     return f"<!doctype html>\n{tag('html', head, body, lang='en')}\n"

@@ -11,6 +11,7 @@ from eigendigits.intake.morphology import dilate, grow
 
 _PEN_WEIGHT, _PEN_SHARPNESS = 0.12, 0.4  # the same pen's least, by length and by area, of main's
 _ROOM = 0.1  # of the picture; what comes from outside to writing with such a margin is a thumb
+_OWN_GAP, _OWN_SHARPNESS = 0.12, 0.6  # unless it is this near, and as sharp as a stroke
 _BUTTON_FILL, _BUTTON_ASPECT = 0.8, 1.5  # a solid bar under the writing is a button of a program
 # Lengths and gaps, in sizes of the character so far.
 _SPECK, _SPECK_GAP, _STROKE_GAP = 0.15, 0.06, 0.25
@@ -50,6 +51,13 @@ def same_pen(regions: Components, main: int) -> Bools:
     return heavy & ~regions.underlines
 
 
+def _run_off(regions: Components, main: int) -> Bools:
+    """Say which may be the character's own strokes, though they leave the picture."""
+    sharpness, size = regions.weight / regions.area, regions.length[main]
+    is_close = regions.near(np.arange(len(regions)) == main, _OWN_GAP * size)
+    return is_close & (sharpness > _OWN_SHARPNESS * sharpness[main]) & (regions.length < 2 * size)
+
+
 def _members(regions: Components, main: int) -> Bools:
     """Add the strokes that are near, and on clean paper the specks that all but touch."""
     members: Bools = np.arange(len(regions)) == main
@@ -59,7 +67,7 @@ def _members(regions: Components, main: int) -> Bools:
     (rows, columns), (height, width) = regions.box(main), regions.map.shape
     margin = min(rows.start, columns.start, height - rows.stop, width - columns.stop)
     if margin > _ROOM * min(height, width):
-        written &= ~regions.cut
+        written &= ~regions.cut | _run_off(regions, main)
     filled = regions.area > _BUTTON_FILL * regions.height * regions.width
     written &= ~(
         filled & (regions.top > rows.stop) & (regions.width > _BUTTON_ASPECT * regions.height)

@@ -128,7 +128,7 @@ def blanks(model, _):
 
 
 def cells(model, data):
-    """The half of the sudoku photos that was not tuned on, cut up in four plain ways."""
+    """The half of the sudoku photos that was not tuned on, cut up in several plain ways."""
     photos = grids.straightened(data, slice(1, None, 2))
     columns = "right, %", "`blank`, %", "`ok`, %", "errors among `ok`"
     heading("cells", "digits", *columns, "empty", "`blank`, %")
@@ -139,6 +139,11 @@ def cells(model, data):
         right = (answers.label == sample.labels)[~empty]
         digits = len(right), right.mean(), blank[~empty].mean(), ok.mean(), np.sum(ok & ~right)
         row(f"{side}×{side}, {trim:.0%} trimmed", *digits, empty.sum(), blank[empty].mean())
+    heading("printed digits, cut along their box", *DIGIT_COLUMNS)
+    photos = grids.straightened(data, slice(1, None, 2), "printed")
+    read(model, "no margin", grids.boxes(photos, 0))
+    read(model, "two pixels", grids.boxes(photos, 2))
+    read(model, "two pixels, black and white", grids.boxes(photos, 2, is_thresholded=True))
 
 
 TABLES = {t.__name__: t for t in (wild, speed, fonts, datasets, kinds, others, blanks, cells)}

@@ -1,4 +1,4 @@
-"""Measures the default recipe on writers that it never saw, before and after `teach`.
+"""Measures the default recipe on writers that it never saw: as pictures, as strokes, and taught.
 
     python -m benchmarks.writers
 
@@ -17,6 +17,7 @@ import eigendigits
 from benchmarks.pictures import DIGIT_COLUMNS, heading, read, row, test_split
 from eigendigits.datasets import read_dataset
 from eigendigits.model.recipe import read_recipe
+from tests.support import pens
 from tests.support.samples import Sample
 
 LESSONS = 5  # a digit
@@ -28,6 +29,13 @@ def errors(model, sample):
 
 def prepared(model, sample):
     return sample._replace(pictures=model.prepare(sample.pictures))
+
+
+def as_strokes(model, scans):
+    traced = [pens.traced(picture) for picture in scans.pictures]
+    for scale, offset, every in (1, (0, 0), 1), (90, (-400, 35), 3), (8000, (2e4, 1e5), 6):
+        inputs = [{"strokes": pens.placed(one, scale, offset, every)} for one in traced]
+        read(model, f"traced, {scale} high, 1 point in {every}", Sample(inputs, scans.labels))
 
 
 def teach_each(model, hands, mnist):
@@ -59,6 +67,7 @@ def main():
     model = eigendigits.train([data / "mnist", swiss.take(np.flatnonzero(~unseen))], recipe=recipe)
     heading("never trained on", *DIGIT_COLUMNS)
     read(model, f"{len(names)} writers", scans.where(unseen))
+    as_strokes(model, scans.where(unseen))
     hands = {name: scans.where(writers == name) for name in names}
     teach_each(model, hands, test_split(data / "mnist"))
 

@@ -7,7 +7,7 @@ import re
 import shutil
 from pathlib import Path
 
-from benchmarks.speed import in_process, kernels, over_grpc, over_http, reading, training
+from benchmarks.speed import in_process, kernels, layers, over_grpc, over_http, reading, training
 from benchmarks.speed.contest import Bench, data_folder, read_mnist
 
 PARTS = {
@@ -16,6 +16,7 @@ PARTS = {
     "read": reading.against_ocr,
     "kernels": kernels.against_libraries,
     "http": over_http.rates,
+    "layers": layers.layers,
     "grpc": over_grpc.rates,
     "load": over_http.latency_under_load,
     "start": over_http.start,
@@ -45,7 +46,7 @@ def main() -> None:
         parser.error("run `eigendigits fetch mnist`, or set EIGENDIGITS_DATA to a folder with it")
     if "classify" in options.only and not cnn.is_file():
         parser.error(f"put the ONNX model zoo's mnist-8.onnx at {cnn}")
-    if {"http", "load"}.intersection(options.only) and not shutil.which("wrk"):
+    if {"http", "layers", "load"}.intersection(options.only) and not shutil.which("wrk"):
         parser.error("install wrk, which makes the HTTP load")
     if "read" in options.only and not (shutil.which("tesseract") and (data / "amounts").is_dir()):
         parser.error(f"install tesseract, and put pictures of amounts in {data / 'amounts/test'}")

@@ -1,6 +1,6 @@
 """Where a request's microseconds go, from socket to socket.
 
-Run as a module, it is the service with a stopwatch round each layer, and gives their sums at /layers.
+Run as a module, it is the service with a stopwatch round each layer, and their sums at /layers.
 """
 
 import inspect
@@ -35,11 +35,10 @@ LAYERS = {
     "JSON to pixels": ["~api.http.routes.images:read_inputs"],
     "admission: the job's cost": ["~serving.engine:Engine.plan"],
     "a hop to a thread": ["~serving.queues:Queues._finish"],
-    "checking that it is model-ready": ["~intake.preprocess:ImageSettings.prepare"],
-    "the model": ["~model.fitted:Model.answer"],
+    "the model": ["~model.fitted:Model.classify"],
     "the reply's JSON": ["~api.http.routes.images:as_json"],
     "writing to the socket": [f"{_UVICORN}:RequestResponseCycle.send"],
-    "metrics": [f"~serving.metrics:Metrics.count_{n}" for n in ("request", "batch", "answers")],
+    "metrics": [f"~serving.metrics:Metrics.count_{n}" for n in ("request", "batch", "answer")],
     "the log line": ["~serving.engine:log"],
 }
 _REST, _ALL = "the rest: the event loop, reading the socket", "in all, by the CPU's clock"

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from eigendigits.api.http.bodies import json_arrays
-from eigendigits.api.http.bodies.json_arrays import read_array, split_list
+from eigendigits.api.http.bodies.json_arrays import read_array, read_pixels, split_list
 from eigendigits.api.http.bodies.multipart import read_multipart
 from eigendigits.api.http.bodies.npy import read_npy
 from eigendigits.errors import BadValueError
@@ -44,7 +44,7 @@ LAYOUTS = st.sampled_from(
 def checked_kernels():
     """As they ship, the kernels would read or write past an array's end in silence."""
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("_read", "_items"):
+        for name in ("_read", "_read_pixels", "_items"):
             checked = numba.njit(getattr(json_arrays, name).py_func, boundscheck=True)
             patch.setattr(json_arrays, name, checked)
         yield
@@ -84,6 +84,24 @@ def test_json_lists_become_the_array_that_numpy_makes_or_are_refused(value, layo
             read_array(memoryview(text))
     else:
         np.testing.assert_array_equal(read_array(memoryview(text)), expected, strict=True)
+
+
+LEVELS = st.integers(0, 255) | st.integers(0, 1) | st.sampled_from([256, 1000, 2.0, -1, True, [7]])
+ROWS = st.lists(LEVELS, min_size=2, max_size=4) | st.lists(
+    st.integers(0, 255), min_size=3, max_size=3
+)
+
+
+@settings(max_examples=300)
+@given(st.lists(ROWS, max_size=3) | st.tuples(ROWS, ROWS).map(lambda two: two[0] + two[1]), LAYOUTS)
+def test_the_quick_way_takes_just_whole_pixels_at_the_size_given(value, layout):
+    cells = np.array(value, object)
+    is_plain = cells.shape in [(6,), (2, 3)] and set(map(type, cells.flat)) == {int}
+    found = read_pixels(memoryview(json.dumps(value, **layout).encode()), (2, 3))
+    if is_plain and cells.min() >= 0 and 1 < cells.max() <= 255:
+        np.testing.assert_array_equal(found, cells.reshape(2, 3))
+    else:
+        assert found is None
 
 
 @given(st.lists(VALUES, max_size=4), LAYOUTS, st.integers(1, 5))

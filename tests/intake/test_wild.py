@@ -43,4 +43,4 @@ def test_digits_printed_in_twenty_common_fonts_are_read(bundled):
 def test_digits_from_envelopes_are_read(bundled, data):
     with np.load(data / "usps" / "usps.npz") as usps:
         wrong = bundled.classify(usps["x_test"]).label != usps["y_test"].astype(str)
-    assert wrong.mean() <= 0.022
+    assert wrong.mean() <= 0.02

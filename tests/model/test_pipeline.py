@@ -23,6 +23,11 @@ def test_every_step_and_classifier_answers_a_lone_image_as_in_a_batch(home, smal
     assert_same_alone(eigendigits.load(home.name, home.parent), shrunk(small.x_test[:20]))
 
 
+def test_with_no_options_too_and_whether_or_not_it_is_model_ready(bundled, small):
+    images = [*small.x_test, 255 - small.x_test[0], small.x_test[1] // 9, 0 * small.x_test[0]]
+    assert [bundled.classify(image) for image in images] == list(bundled.classify(images))
+
+
 def test_threads_do_not_share_the_arrays_of_a_lone_image(bundled, small):
     with ThreadPoolExecutor(4) as pool:
         assert_same_alone(bundled, small.x_test, pool.map)

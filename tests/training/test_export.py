@@ -169,6 +169,12 @@ def test_a_blank_has_no_label_and_no_confidence(digits, level):
         pytest.param(lambda x: np.roll(x, 4, axis=2), id="off centre"),
         pytest.param(lambda x: np.pad(shrunk(x), ((0, 0), (7, 7), (7, 7))), id="half the size"),
         pytest.param(lambda x: np.random.default_rng(0).integers(0, 256, x.shape), id="noise"),
+        pytest.param(
+            lambda x: np.pad(
+                np.random.default_rng(0).integers(0, 256, (9, 20, 20)), [[0], [4], [4]]
+            ),
+            id="noise in the middle",
+        ),
     ],
 )
 def test_what_is_not_model_ready_gets_no_confidence(digits, small, spoil):

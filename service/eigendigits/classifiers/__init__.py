@@ -1,6 +1,6 @@
 """Classifiers score the classes of a row of features."""
 
-from eigendigits.classifiers.base import Classifier, Verdict
+from eigendigits.classifiers.base import Classifier, Judgement
 from eigendigits.classifiers.knn import Knn
 from eigendigits.classifiers.local_vote import LocalVote
 from eigendigits.classifiers.lvq import Lvq
@@ -17,4 +17,4 @@ CLASSIFIERS: list[type[Classifier]] = [
     TrainedPrototypes,
 ]
 
-__all__ = ["CLASSIFIERS", "Classifier", "Verdict"]
+__all__ = ["CLASSIFIERS", "Classifier", "Judgement"]

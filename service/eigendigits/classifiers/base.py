@@ -17,7 +17,7 @@ from eigendigits.numerics.simd import to_panels
 from eigendigits.symbolic.tensor import Tensor
 
 
-class Verdict(NamedTuple):
+class Judgement(NamedTuple):
     scores: Floats
     """(N, classes), float32: the highest wins, and calibration turns leads into confidence."""
     distance: Floats
@@ -45,12 +45,12 @@ class Classifier(Estimator):
         return self.fit(features, labels, rng)
 
     @abstractmethod
-    def judge(self, features: Floats) -> Verdict:
+    def judge(self, features: Floats) -> Judgement:
         """Score every class for each row of features."""
 
-    def run(self, features: Floats, call: Call) -> Verdict:
+    def run(self, features: Floats, call: Call) -> Judgement:
         """Like `judge`, in calls that can be replayed. Kernels are best given to `call` itself."""
-        return Verdict(*in_fixed_arrays(call, lambda: self.judge(features)))
+        return Judgement(*in_fixed_arrays(call, lambda: self.judge(features)))
 
     def export(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """Record the scores and the distance of `judge` in an ONNX graph."""

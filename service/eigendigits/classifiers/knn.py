@@ -8,7 +8,7 @@ from numpy.random import Generator
 from pydantic import Field, model_validator
 
 from eigendigits.arrays import Floats, Ints, as_rows
-from eigendigits.classifiers.base import Classifier, Verdict, closeness, export_closeness
+from eigendigits.classifiers.base import Classifier, Judgement, closeness, export_closeness
 from eigendigits.classifiers.scores import export_led_by, led_by
 from eigendigits.errors import NotExportableError
 from eigendigits.numerics import minkowski
@@ -44,7 +44,7 @@ class Knn(Classifier):
     def fit(self, features: Floats, labels: Ints, rng: Generator) -> Self:
         return self._keeping(features, labels, np.arange(len(labels)))
 
-    def judge(self, features: Floats) -> Verdict:
+    def judge(self, features: Floats) -> Judgement:
         found, distances = self.nearest(features, self.k + _WITNESSES)
         each = np.arange(len(found))
         classes = self.labels[found]
@@ -63,7 +63,7 @@ class Knn(Classifier):
         # A lone voter is always unanimous, so its vote says nothing of how sure it is.
         scores = (voters.shape[1] - 1) * shares + closeness(to_class)
         gaps = features - self.prototypes[found[:, 0]]
-        return Verdict(led_by(winners, scores), squared_norms(gaps), leading.sum(axis=1) > 1)
+        return Judgement(led_by(winners, scores), squared_norms(gaps), leading.sum(axis=1) > 1)
 
     def _shares(self, voters: Ints, distances: Floats) -> Floats:
         """Return each class's share of the vote."""

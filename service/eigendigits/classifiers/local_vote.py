@@ -8,7 +8,7 @@ from numpy.random import Generator
 from pydantic import Field
 
 from eigendigits.arrays import Floats, Ints
-from eigendigits.classifiers.base import Verdict
+from eigendigits.classifiers.base import Judgement
 from eigendigits.classifiers.coded import Coded
 from eigendigits.estimator import learned
 from eigendigits.numerics.kmeans import kmeans_by_class
@@ -67,8 +67,8 @@ class LocalVote(Coded):
             variance=variance,
         )
 
-    def judge(self, features: Floats) -> Verdict:
-        return Verdict(*vote(features, *self._arguments))
+    def judge(self, features: Floats) -> Judgement:
+        return Judgement(*vote(features, *self._arguments))
 
     def export(self, features: Tensor) -> tuple[Tensor, Tensor]:
         centres = self.centres, self.centre_labels, self.centre_votes

@@ -3,7 +3,7 @@
 import numpy as np
 
 from eigendigits.arrays import Floats
-from eigendigits.classifiers.base import Classifier, Verdict, closeness, export_closeness
+from eigendigits.classifiers.base import Classifier, Judgement, closeness, export_closeness
 from eigendigits.classifiers.scores import export_led_by, led_by
 from eigendigits.numerics.products import squared_distances
 from eigendigits.symbolic.functions import distances, one_hot, take
@@ -13,12 +13,12 @@ from eigendigits.symbolic.tensor import Tensor
 class NearestCentre(Classifier):
     """The nearest centre's class wins. Of equally near centres, the one taught last does."""
 
-    def judge(self, features: Floats) -> Verdict:
+    def judge(self, features: Floats) -> Judgement:
         euclidean = squared_distances(features, *self._packed)[:, : len(self.labels)]
         distances = self._in_metric(features, euclidean)
         winners = self.labels[::-1][distances[:, ::-1].argmin(axis=1)]
         scores = closeness(self._least_by_class(distances))
-        return Verdict(led_by(winners, scores), euclidean.min(axis=1))
+        return Judgement(led_by(winners, scores), euclidean.min(axis=1))
 
     def export(self, features: Tensor) -> tuple[Tensor, Tensor]:
         squared = distances(features, self.prototypes)

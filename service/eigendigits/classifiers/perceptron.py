@@ -8,7 +8,7 @@ from numpy.random import Generator
 from pydantic import Field
 
 from eigendigits.arrays import Floats, Ints
-from eigendigits.classifiers.base import Classifier, Verdict
+from eigendigits.classifiers.base import Classifier, Judgement
 from eigendigits.errors import RecipeError
 from eigendigits.estimator import learned
 from eigendigits.numerics import network
@@ -69,12 +69,12 @@ class Perceptron(Classifier):
             )
         return weights
 
-    def judge(self, features: Floats) -> Verdict:
+    def judge(self, features: Floats) -> Judgement:
         signal: Floats = (features - self.mean) / self.scale
         for depth, (panels, biases) in enumerate(self._layers):
             rectified = np.maximum(signal, 0) if depth else signal
             signal = multiply(rectified, panels)[:, : len(biases)] + biases
-        return Verdict(signal, self._class_distances(features).min(axis=1))
+        return Judgement(signal, self._class_distances(features).min(axis=1))
 
     def export(self, features: Tensor) -> tuple[Tensor, Tensor]:
         signal = (features - self.mean) / self.scale

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from pydantic import Field
 
 from eigendigits.arrays import Array, Floats, Ints, quantise
-from eigendigits.classifiers.base import Verdict
+from eigendigits.classifiers.base import Judgement
 from eigendigits.classifiers.coded import Coded
 from eigendigits.classifiers.lessons import Adjustment, export_correction, fit_correction
 from eigendigits.estimator import learned
@@ -95,10 +95,10 @@ class TrainedPrototypes(Coded):
     def _first_shown(self) -> int:
         return int(self.generated)
 
-    def judge(self, features: Floats) -> Verdict:
+    def judge(self, features: Floats) -> Judgement:
         return self.run(features, operator.call)
 
-    def run(self, features: Floats, call: Call) -> Verdict:
+    def run(self, features: Floats, call: Call) -> Judgement:
         scores, distance = self._scores(features, call), np.empty(len(features), np.float32)
         panels, norms = self._landmarks
         products = multiply_into(features, panels, len(norms), call)
@@ -107,7 +107,7 @@ class TrainedPrototypes(Coded):
             call(settle_close_calls, features, *self._filed, scores)
         if self.lesson_rows is not None:
             call(self._correct, features, scores, distance)
-        return Verdict(scores, distance)
+        return Judgement(scores, distance)
 
     def _scores(self, features: Floats, call: Call) -> Floats:
         metric, centres, step, norms, votes = self._packed_weights

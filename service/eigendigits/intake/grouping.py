@@ -55,7 +55,8 @@ def _run_off(regions: Components, main: int) -> Bools:
     """Say which may be the character's own strokes, though they leave the picture."""
     sharpness, size = regions.weight / regions.area, regions.length[main]
     is_close = regions.near(np.arange(len(regions)) == main, _OWN_GAP * size)
-    return is_close & (sharpness > _OWN_SHARPNESS * sharpness[main]) & (regions.length < 2 * size)
+    is_sharp: Bools = sharpness > _OWN_SHARPNESS * sharpness[main]
+    return np.asarray(is_close & is_sharp & (regions.length < 2 * size))
 
 
 def _members(regions: Components, main: int) -> Bools:

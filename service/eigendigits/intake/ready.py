@@ -1,10 +1,13 @@
 """Tells the images that are model-ready, like MNIST's, or would be if inverted or shifted."""
 
 import math
+import operator
+from functools import lru_cache
 
 import numpy as np
 
-from eigendigits.arrays import Array, Bools, Pixels
+from eigendigits.arrays import Array, Bools, Floats, Pixels
+from eigendigits.numerics.calls import Call
 from eigendigits.numerics.kernels import inlined, kernel
 from eigendigits.numerics.moments import centred
 
@@ -12,6 +15,9 @@ from eigendigits.numerics.moments import centred
 _LEAST_INK, _MOST_INK, _OFF_CENTRE = 0.022, 0.43, 0.04
 _LEAST_SPAN, _MOST_SPAN, _LEAST_HEIGHT = 0.62, 0.8, 0.27
 _BRIGHT, _TWIN = 224, 0.8  # the grey level of a stroke; a second character's share of the height
+NOISE_COVER, NOISE_STEPS = 0.9, 5.2
+"""Noise leaves no paper in its box, and a row of it goes between black and white so often."""
+_BANDS = 32  # the bits of a word
 
 
 def made_ready(images: Pixels) -> tuple[Pixels, Bools]:
@@ -35,30 +41,30 @@ def _shifted(images: Pixels) -> Pixels:
     return shifted
 
 
+def are_ready(images: Pixels, call: Call = operator.call) -> Bools:
+    """Say of each image whether it is one bright shape on black, centred, about 20/28 across."""
+    ready = np.empty(len(images), bool)
+    call(_are_ready, images, *_pixel_tables(*images.shape[1:]), ready)
+    return ready
+
+
+@lru_cache(4)
+def _pixel_tables(height: int, width: int) -> tuple[Floats, Array]:
+    """Return each pixel's offset from the middle, and its band's bit: by row, and by column."""
+    sides, pixels = np.array([[height], [width]]), np.indices((height, width)).reshape(2, -1)
+    bands = pixels * np.minimum(sides, _BANDS) // sides
+    return (pixels / sides - 0.5).astype(np.float32), (1 << bands).astype(np.uint32)
+
+
 @kernel
-def are_ready(images: Pixels) -> Bools:
-    """Say of each image whether it is one bright shape on black, centred, about 20/28 across.
-
-    The rows and columns that hold ink are bits of two words, so an image is one vector loop.
-    """
+def _are_ready(images: Pixels, places: Floats, bits: Array, ready: Bools) -> None:
+    """The rows and columns that hold ink are bits of two words, so an image is one vector loop."""
     count, height, width = images.shape
-    rows, columns = min(height, 32), min(width, 32)
-    places = np.empty((2, height * width), np.float32)
-    bits = np.empty((2, height * width), np.uint32)
-    for x in range(width):
-        places[1, x], bits[1, x] = x / width - 0.5, 1 << x * columns // width
-    for y in range(height):
-        place, bit = y / height - 0.5, 1 << y * rows // height
-        for x in range(width):
-            at = np.uint64(y * width + x)
-            places[0, at], places[1, at] = place, places[1, x]
-            bits[0, at], bits[1, at] = bit, bits[1, x]
-
-    ready = np.empty(count, np.bool_)
+    rows, columns = min(height, _BANDS), min(width, _BANDS)
     flat = images.reshape(count, height * width)
     for n in range(count):
         mass = down = across = np.float32(0)
-        inked_rows = inked_columns = levels = np.uint32(0)
+        inked_rows = inked_columns = levels = cover = np.uint32(0)
         for i in range(height * width):
             level = np.float32(flat[n, i])
             mass += level
@@ -67,6 +73,7 @@ def are_ready(images: Pixels) -> Bools:
             inked = np.uint32(0xFFFFFFFF if flat[n, i] else 0)
             inked_rows = np.uint32(inked_rows | bits[0, i] & inked)
             inked_columns = np.uint32(inked_columns | bits[1, i] & inked)
+            cover = np.uint32(cover + (inked & np.uint32(1)))
             levels = np.uint32(levels | flat[n, i] + (256 - _BRIGHT))
         tall, wide = _span(inked_rows) / rows, _span(inked_columns) / columns
         ready[n] = (
@@ -76,8 +83,19 @@ def are_ready(images: Pixels) -> Bools:
             and _LEAST_SPAN < max(tall, wide) < _MOST_SPAN
             and tall > _LEAST_HEIGHT
             and not (_has_gap(inked_columns) and _is_pair(images[n]))
+            and not (
+                cover > NOISE_COVER * tall * wide * height * width
+                and _steps(flat[n]) > NOISE_STEPS * 255 * tall * height
+            )
         )
-    return ready
+
+
+@inlined
+def _steps(levels: Array) -> int:
+    total = 0
+    for i in range(len(levels) - 1):
+        total += int(abs(np.int32(levels[i + 1]) - np.int32(levels[i])))
+    return total
 
 
 @inlined

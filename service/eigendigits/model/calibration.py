@@ -1,5 +1,6 @@
 """Turns a classifier's scores into a confidence and a status."""
 
+import operator
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -9,6 +10,7 @@ from pydantic import Field
 from eigendigits.arrays import Array, Bools, Floats, Ints
 from eigendigits.estimator import Estimator, learned
 from eigendigits.intake.ink import Finding
+from eigendigits.numerics.calls import Call
 from eigendigits.numerics.kernels import kernel
 from eigendigits.numerics.rounding import reported
 from eigendigits.symbolic.functions import decay
@@ -107,6 +109,7 @@ class Calibration(Estimator):
         findings: Array,
         allowed: Bools | None = None,
         threshold: float | None = None,
+        call: Call = operator.call,
     ) -> Decision:
         """A `threshold` takes the place of the fitted least confidence."""
         everything, odd_classes, numbers = self._arguments
@@ -116,7 +119,7 @@ class Calibration(Estimator):
         status, shares = np.empty(count, np.uint8), np.empty(evidence.scores.shape)
         decision = choice, confidence, status, shares
         least = -1.0 if threshold is None else float(threshold)
-        _decide(*decision, *evidence, findings, allowed, odd_classes, least, *numbers)
+        call(_decide, *decision, *evidence, findings, allowed, odd_classes, least, *numbers)
         return Decision(*decision)
 
     def export(self, scores: Tensor, novelty: Tensor) -> Tensor:

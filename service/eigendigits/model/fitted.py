@@ -17,7 +17,7 @@ from eigendigits.intake.preprocess import Errors, Normalize, Prepared
 from eigendigits.model import pipeline
 from eigendigits.model.answers import Answer, Answers, Candidate, Neighbor, Reconstruction
 from eigendigits.model.base import Fitted
-from eigendigits.model.calibration import ERROR, UNCERTAIN, Decision, Evidence
+from eigendigits.model.calibration import ERROR, STATUSES, UNCERTAIN, Decision, Evidence
 from eigendigits.model.recipe import Recipe
 from eigendigits.numerics.rounding import reported
 from eigendigits.numerics.threads import map_rows
@@ -86,7 +86,12 @@ class Model(Fitted[Recipe]):
         expected: str | int | None = None,
     ) -> Answer | Answers:
         """Return the label, confidence and status of one image, or of each in a batch."""
-        batch = self.prepare(picture_or_strokes(images, strokes), normalize, errors)
+        images = picture_or_strokes(images, strokes)
+        is_plain = labels is None and threshold is None and expected is None
+        is_plain &= (normalize, errors, top, neighbors, seen) == ("auto", "raise", 0, 0, False)
+        if is_plain and (answer := self._if_ready(images)):
+            return answer
+        batch = self.prepare(images, normalize, errors)
         answers = self.answer(batch, labels, top, neighbors, seen, None, threshold, expected)
         return answers[0] if batch.single else answers
 
@@ -127,9 +132,18 @@ class Model(Fitted[Recipe]):
             answers.seen = batch.images
         return answers
 
+    def _if_ready(self, image: Any) -> Answer | None:
+        """Answer one model-ready image without the cost of making a batch of it."""
+        is_fit = type(image) is np.ndarray and image.shape == self.size and image.dtype == np.uint8
+        if not (is_fit and (decision := self._lone.decide(image))):
+            return None
+        choice, confidence, status, _ = decision
+        label = self.classes[choice.item()]
+        return Answer(label, confidence.item(), STATUSES[status.item()], self.identity)
+
     @cached_property
     def _lone(self) -> pipeline.LonePipeline:
-        return pipeline.LonePipeline(self.recipe.steps, self.recipe.classifier, self.size)
+        return pipeline.LonePipeline(self.recipe)
 
     def embed(
         self,

@@ -5,6 +5,7 @@ vector instead: it adds, subtracts and multiplies like a number, and LLVM maps i
 registers the CPU has. Loads and stores are not bounds-checked, so rows are padded to `LANES`.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -166,14 +167,18 @@ def padded(count: int) -> int:
     return (count + LANES - 1) // LANES * LANES
 
 
+def aligned(shape: tuple[int, ...]) -> Floats:
+    """Return an empty array that begins a cache line, since a load across two costs double."""
+    spare = np.empty((size := math.prod(shape)) + 16, np.float32)
+    start = -spare.ctypes.data % 64 // 4
+    return spare[start : start + size].reshape(shape)
+
+
 def to_panels(rows: Array, filler: float = 0.0) -> Floats:
     """Regroup (N, D) as (⌈N / LANES⌉, D, LANES): one load gives a coordinate of LANES rows."""
     count, width = rows.shape
     filled = np.full((-(-count // LANES) * LANES, width), filler, np.float32)
     filled[:count] = rows
-    # A load that straddles two cache lines costs double, and NumPy aligns to less than a line.
-    spare = np.empty(filled.size + 16, np.float32)
-    start = -spare.ctypes.data % 64 // 4
-    panels = spare[start : start + filled.size].reshape(-1, width, LANES)
+    panels = aligned((len(filled) // LANES, width, LANES))
     panels[:] = filled.reshape(-1, LANES, width).transpose(0, 2, 1)
     return panels

@@ -10,9 +10,11 @@ from concurrent.futures import ThreadPoolExecutor
 from time import perf_counter
 from typing import Any, TypeVar, cast
 
+import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from eigendigits.arrays import Pixels
 from eigendigits.errors import BadValueError, DigestError, EigenDigitsError
 from eigendigits.identity import Identity
 from eigendigits.model.reader import Reader
@@ -72,7 +74,7 @@ class Engine:
         self.models = ModelCache(Registry(settings.models), settings.pinned_versions, self.metrics)
         folder = settings.corrections
         self.corrections = CorrectionStore(folder, settings) if folder else None
-        self._batcher = Batcher(self.metrics)
+        self._batcher = Batcher()
         self._budget = MemoryBudget(settings.memory_budget_bytes)
         self._trimmer = Trimmer()
         self._queues = Queues(settings.max_queue, self.metrics.queue_depth)
@@ -155,10 +157,9 @@ class Engine:
     ) -> T:
         """Do a job. `write` makes the reply, on the same thread, since that too can take long."""
         self.metrics.count_batch(context.route, len(job.inputs))
-        is_small = job.inputs.pictures.single and job.cost.seconds < INLINE_SECONDS
-        task = job.task
-        if is_small and isinstance(task, Classify) and task.is_plain and task.threshold is None:
-            answer = await self._batcher.answer(job.digit_model, task.prepare(job))
+        if job.cost.seconds < INLINE_SECONDS and (image := _plain_image(job)) is not None:
+            answer = await self._batcher.answer(job.digit_model, image)
+            self.metrics.count_answer(answer)
             return write(cast(Outcome, [classification(answer)]))
         return await self._run(context, job.cost, SlicedJob(job, write))
 
@@ -204,3 +205,12 @@ class Engine:
     def _run(self, context: RequestContext, cost: Cost, work: Work[T]) -> Awaitable[T]:
         context.reservation.reserve(cost.held, cost.scratch)
         return self._queues.run(cost.seconds, work, context.disconnect)
+
+
+def _plain_image(job: Job[Any]) -> Pixels | None:
+    """Return a job's one image, if it has the model's size and is classified with no options."""
+    task, (items, is_single, *_) = job.task, job.inputs.pictures
+    if not (is_single and isinstance(task, Classify) and isinstance(items, np.ndarray)):
+        return None
+    is_plain = task.is_plain and task.threshold is None and task.normalize == "auto"
+    return items[0] if is_plain and items.shape[1:] == job.loaded.size else None

@@ -8,7 +8,7 @@ from pathlib import Path
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
 from prometheus_client.multiprocess import MultiProcessCollector
 
-from eigendigits.model.answers import Answers
+from eigendigits.model.answers import Answer, Answers
 from eigendigits.model.calibration import STATUSES
 from eigendigits.reading.results import Reading
 
@@ -48,6 +48,9 @@ class Metrics:
 
     def count_batch(self, route: str, images: int) -> None:
         self._images(route).observe(images)
+
+    def count_answer(self, answer: Answer) -> None:
+        self._answers(answer.model.name, answer.label or "", answer.status).inc()
 
     def count_answers(self, answers: Answers) -> None:
         tally: dict[tuple[int, int], int] = {}

@@ -11,7 +11,16 @@ from eigendigits.arrays import Array, Floats, Ints
 from eigendigits.estimator import learned
 from eigendigits.numerics.calls import Call
 from eigendigits.numerics.kernels import inlined, kernel
-from eigendigits.numerics.simd import FEW_LANES, LANES, load, load_few, padded, store, zeros
+from eigendigits.numerics.simd import (
+    FEW_LANES,
+    LANES,
+    aligned,
+    load,
+    load_few,
+    padded,
+    store,
+    zeros,
+)
 from eigendigits.steps.base import Step
 from eigendigits.symbolic.functions import where
 from eigendigits.symbolic.tensor import Tensor, op
@@ -56,7 +65,7 @@ class Gradients(Step):
             np.zeros((height + 2) * stride + 2, np.float32),
             np.empty(height * stride, np.int32),
             np.empty((2, height * stride), np.float32),
-            np.zeros((height + 1, slots), np.float32),
+            aligned((height + 1, slots)),
             np.empty(stride, np.float32),
         )
         features = np.empty((count, self.grid * self.directions * self.grid), np.float32)
@@ -91,7 +100,17 @@ def _turns(y: np.float32, x: np.float32) -> np.float32:
 
 
 @inlined
-def _sobel(framed: Floats, stride: int, directions: int, sectors: Array, shares: Floats) -> None:
+def _is_empty(row: Array) -> bool:
+    inked = False
+    for x in range(len(row)):
+        inked |= row[x] != 0
+    return not inked
+
+
+@inlined
+def _sobel(
+    framed: Floats, stride: int, directions: int, sectors: Array, firsts: Floats, seconds: Floats
+) -> None:
     """Give each pixel's gradient to its two nearest directions: `sectors`, and the next one.
 
     The image is one long row inside a frame of zeros, which makes this a single vector loop.
@@ -107,8 +126,8 @@ def _sobel(framed: Floats, stride: int, directions: int, sectors: Array, shares:
         position = _turns(dy, dx) * np.float32(directions)
         sector = min(np.floor(position), np.float32(directions - 1))
         sectors[i] = np.int32(sector)
-        shares[1, i] = magnitude * (position - sector)
-        shares[0, i] = magnitude - shares[1, i]
+        seconds[i] = magnitude * (position - sector)
+        firsts[i] = magnitude - seconds[i]
 
 
 @kernel
@@ -127,6 +146,7 @@ def _features(
     """Return √(p / Σp), where p[grid row, direction, grid column] is the pooled magnitude."""
     count, height, width = images.shape
     grid, slots, stride = row_pooling.shape[1], column_pooling.shape[1], width + 2
+    firsts, seconds = shares[0], shares[1]
     for n in range(count):
         for x in range(stride):
             by_column[x] = 0
@@ -134,10 +154,20 @@ def _features(
             for x in range(width):
                 framed[np.uint64((y + 1) * stride + x + 1)] = images[n, y, x]
                 by_column[x + 1] += abs(np.float32(images[n, y, x]))
-        _sobel(framed, stride, directions, sectors, shares)
+        # Only the rows with ink, and one on either side of them, have a gradient.
+        top, bottom = 0, height
+        while top < bottom - 2 and _is_empty(images[n, top]) and _is_empty(images[n, top + 1]):
+            top += 1
+        while top < bottom - 2 and _is_empty(images[n, bottom - 1]):
+            bottom -= 1
+        bottom = min(bottom + 1, height)
+        start, stop = top * stride, bottom * stride
+        _sobel(
+            framed[start:], stride, directions, sectors[start:stop], firsts[start:], seconds[start:]
+        )
 
         # Pool along the rows. Going down each column keeps successive sums independent.
-        for y in range(height):
+        for y in range(top, bottom):
             for j in range(0, by_row.shape[1], LANES):
                 store(by_row, (y, j), zeros())
         for slot in range(0, slots, FEW_LANES):
@@ -145,13 +175,13 @@ def _features(
                 if by_column[x] + by_column[x + 1] + by_column[x + 2] == 0:
                     continue
                 weights = load_few(column_pooling, (x, slot))
-                for y in range(height):
+                for y in range(top, bottom):
                     i = np.uint64(y * stride + x)
-                    at, one, other = sectors[i] * slots + slot, shares[0, i], shares[1, i]
+                    at, one, other = sectors[i] * slots + slot, firsts[i], seconds[i]
                     store(by_row, (y, at), load_few(by_row, (y, at)) + weights * one)
                     at += slots
                     store(by_row, (y, at), load_few(by_row, (y, at)) + weights * other)
-        for y in range(height):
+        for y in range(top, bottom):
             for j in range(0, slots, FEW_LANES):
                 again = load_few(by_row, (y, directions * slots + j))
                 store(by_row, (y, j), load_few(by_row, (y, j)) + again)
@@ -161,8 +191,8 @@ def _features(
         for row in range(grid):
             for j in range(0, directions * slots, LANES):
                 total = zeros()
-                for y in range(height):
-                    total += load(by_row, (y, j)) * row_pooling[y, row]
+                for y in range(top, bottom):
+                    total += load(by_row, (y, j)) * row_pooling[np.uint64(y), row]
                 store(by_row, (height, j), total)
             for direction in range(directions):
                 for column in range(grid):

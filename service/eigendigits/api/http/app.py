@@ -12,7 +12,7 @@ from starlette.responses import FileResponse
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from eigendigits.api.http.bodies.json_arrays import read_array, split_list
+from eigendigits.api.http.bodies.json_arrays import read_array, read_pixels, split_list
 from eigendigits.api.http.middleware import Middleware
 from eigendigits.api.http.openapi import describe
 from eigendigits.api.http.routes import corrections, forms, images, oip, operations, reading
@@ -78,6 +78,7 @@ def create_app(settings: ServiceSettings | None = None) -> App:
     """Return the app, ready to answer. Settings not given come from the environment."""
     engine = Engine(settings or ServiceSettings.read())
     read_array(split_list(memoryview(b"[[0]]"), 1)[0])  # compiles the JSON kernels
+    read_pixels(memoryview(b"[0]"), (1, 1))
     return App(engine)
 
 

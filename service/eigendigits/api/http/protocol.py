@@ -1,4 +1,4 @@
-"""Uvicorn's HTTP/1.1 connection, with three things that it lacks."""
+"""Uvicorn's HTTP/1.1 connection, with two things that it lacks."""
 
 import asyncio
 from functools import cache
@@ -8,41 +8,10 @@ from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
 from eigendigits.api.http.errors import StalledError, error_reply
+from eigendigits.api.http.request import IS_COMPLETE
 from eigendigits.serving.settings import ServiceSettings
 
-_SHORT_WRITE = 1024  # bytes
-
 _settings = cache(ServiceSettings.read)
-
-
-class _Coalescing:
-    """A transport on which a short write waits for the next, or for the end of the loop's turn.
-
-    Uvicorn writes a reply's head and its body apart, and a write costs as much as classifying.
-    """
-
-    def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
-        self._transport, self._call_soon, self._held = transport, loop.call_soon, b""
-        self.is_closing = transport.is_closing
-
-    def write(self, data: bytes) -> None:
-        if self._held or len(data) > _SHORT_WRITE:
-            data, self._held = self._held + data, b""
-            self._transport.write(data)
-        else:
-            self._held = data
-            self._call_soon(self._flush)
-
-    def close(self) -> None:
-        self._flush()
-        self._transport.close()
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._transport, name)
-
-    def _flush(self) -> None:
-        if self._held and not self.is_closing():
-            self.write(b"")
 
 
 class HttpProtocol(HttpToolsProtocol):
@@ -58,7 +27,6 @@ class HttpProtocol(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self.transport = cast(asyncio.Transport, _Coalescing(transport, self.loop))
         self._start_timer()
 
     def connection_lost(self, exc: Exception | None) -> None:
@@ -99,6 +67,7 @@ class HttpProtocol(HttpToolsProtocol):
             self.timeout_keep_alive_task = self.loop.call_later(
                 self.timeout_keep_alive, self.timeout_keep_alive_handler
             )
+        cast(dict[str, Any], self.scope)[IS_COMPLETE] = True
         super().on_message_complete()
 
     def _parse(self, data: bytes) -> bytes:

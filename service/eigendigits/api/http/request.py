@@ -14,15 +14,17 @@ from eigendigits.options import Options, parse_options
 from eigendigits.serving.engine import Engine
 from eigendigits.serving.queues import DisconnectedError
 
+IS_COMPLETE = "eigendigits.is_complete"
+"""Set in the scope once the whole body has come, so that it needs no timer."""
+
 _MIN_BYTES_PER_SECOND = 16 * 1024  # a trickle must not hold its reservation for ever
 _COPIES = 2  # the body, and the pictures parsed from it
-_STALLED = "stalled"
 _SEPARATORS = {"labels": ",", "candidates": "\n"}  # of the options that may be repeated
 
 
 class Request:
     def __init__(self, engine: Engine, scope: Scope, receive: Receive) -> None:
-        self.engine, self.receive = engine, receive
+        self.engine, self.receive, self._scope = engine, receive, scope
         self.path: str = scope["path"].removeprefix(scope.get("root_path", ""))
         self.path_params: dict[str, str] = {}
         self.query: bytes = scope["query_string"]
@@ -38,19 +40,15 @@ class Request:
         limits.check_body(reserved, is_json)
         reservation.reserve(_COPIES * reserved)
         body, start, wait = BytesIO(), monotonic(), limits.stall_seconds
-        task = asyncio.current_task()
-        assert task
         while True:
-            # `asyncio.timeout` does the same, at a tenth of a small request's whole time.
-            timer = task.get_loop().call_later(wait, task.cancel, _STALLED)
-            try:
+            if self._scope.get(IS_COMPLETE):
                 message = await self.receive()
-            except asyncio.CancelledError as error:
-                if error.args != (_STALLED,) or task.uncancel():
-                    raise
-                raise StalledError(f"the upload stalled after {body.tell():,} bytes") from None
-            finally:
-                timer.cancel()
+            else:
+                try:
+                    async with asyncio.timeout(wait):
+                        message = await self.receive()
+                except TimeoutError:
+                    raise StalledError(f"the upload stalled after {body.tell():,} bytes") from None
             if message["type"] != "http.request":
                 raise DisconnectedError("the client left before the body was complete")
             body.write(message.get("body", b""))

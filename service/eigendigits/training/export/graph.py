@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from eigendigits.arrays import Size
+from eigendigits.intake.ready import NOISE_COVER, NOISE_STEPS
 from eigendigits.model.fitted import Model
 from eigendigits.model.recipe import Recipe
 from eigendigits.symbolic.functions import loop, take, where
@@ -56,4 +57,8 @@ def _looks_ready(images: Tensor, size: Size) -> Tensor:
         )
         offsets.append(abs((masses * places).sum(1)) / masses.sum(1))
     span, centred = op("Max", *spans), op("Max", *offsets) < _OFF_CENTRE
-    return (images.max(1, 2) >= _BRIGHT) & (span > _LEAST_SPAN) & (span < _MOST_SPAN) & centred
+    box, rows = spans[0] * spans[1] * float(size[0] * size[1]), spans[0] * float(size[0])
+    has_paper = (images > 0.0).astype(float).sum(1, 2) < NOISE_COVER * box
+    is_smooth = abs(images[:, :, 1:] - images[:, :, :-1]).sum(1, 2) < NOISE_STEPS * 255 * rows
+    fits = (span > _LEAST_SPAN) & (span < _MOST_SPAN) & centred
+    return (images.max(1, 2) >= _BRIGHT) & fits & op("Or", has_paper, is_smooth)

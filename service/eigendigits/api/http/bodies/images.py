@@ -11,7 +11,13 @@ from msgspec import Raw
 from msgspec.structs import replace
 
 from eigendigits.api.http.bodies import npy
-from eigendigits.api.http.bodies.json_arrays import IS_OBJECT, decode_json, read_array, split_list
+from eigendigits.api.http.bodies.json_arrays import (
+    IS_OBJECT,
+    decode_json,
+    read_array,
+    read_pixels,
+    split_list,
+)
 from eigendigits.api.http.bodies.multipart import read_multipart
 from eigendigits.api.http.bodies.weights import Embedded, read_results, read_weights
 from eigendigits.arrays import Array, Size
@@ -151,11 +157,15 @@ def _pictures(texts: list[memoryview], size: Size, single: bool) -> Pictures:
 
 
 def _picture(text: memoryview, size: Size) -> Picture:
+    picture: Picture
     try:
+        if text[0] == ord('"'):
+            return read_base64(text)
         if text[0] == ord("{"):
             return _strokes(_pen_input(text), size)
-        is_text = text[0] == ord('"')
-        picture = read_base64(text) if is_text else one_picture(read_array(text), size)
+        if (pixels := read_pixels(text, size)) is not None:
+            return pixels
+        picture = one_picture(read_array(text), size)
     except EigenDigitsError as error:
         picture = error
     if isinstance(picture, EigenDigitsError):

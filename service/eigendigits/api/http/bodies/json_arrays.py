@@ -9,7 +9,7 @@ from typing import TypeVar
 import msgspec
 import numpy as np
 
-from eigendigits.arrays import Array, Floats, Ints
+from eigendigits.arrays import Array, Floats, Ints, Pixels, Size
 from eigendigits.errors import BadValueError, UnparsableError
 from eigendigits.numerics.kernels import inlined, kernel
 
@@ -17,7 +17,7 @@ Envelope = TypeVar("Envelope")
 
 _OPEN, _CLOSE, _BRACE, _END_BRACE, _COMMA, _QUOTE, _ESCAPE, _SPACE = b'[]{},"\\ '
 _ZERO, _NINE, _MINUS, _PLUS, _POINT, _E, _TRUE, _FALSE, _NULL = b"09-+.etfn"
-_DEEPEST = 4
+_DEEPEST, _ONE = 4, np.uint64(1)
 _FINE, _RAGGED, _DEEP, _HAS_NULL, _HAS_OTHER = range(5)
 _FAULTS = {
     _RAGGED: "is ragged: its rows differ in length",
@@ -56,6 +56,12 @@ def read_array(text: msgspec.Raw | memoryview) -> Floats:
     return values.reshape(shape)
 
 
+def read_pixels(text: msgspec.Raw | memoryview, size: Size) -> Pixels | None:
+    """Return the commonest image, whole numbers to 255 at this size, in one pass; else None."""
+    image = np.empty(size, np.uint8)
+    return image if _read_pixels(np.frombuffer(text, np.uint8), image) else None
+
+
 def split_list(text: msgspec.Raw | memoryview, most: int) -> list[memoryview]:
     """Return the text of a list's items, stopping after `most`."""
     view, bounds = memoryview(text), _items(np.frombuffer(text, np.uint8), most)
@@ -81,6 +87,33 @@ def _items(text: Array, most: int) -> Ints:
             depth += (byte == _OPEN) | (byte == _BRACE)
             depth -= (byte == _CLOSE) | (byte == _END_BRACE)
     return bounds[:count]
+
+
+@kernel
+def _read_pixels(text: Array, image: Pixels) -> bool:
+    """They may come flat or in rows. An image of only 0 and 1 is another kind."""
+    levels, at, count, row_start = image.reshape(-1), np.uint64(0), 0, 0
+    depth = depths = used = 0
+    while at < len(text):
+        byte = text[at]
+        at += _ONE
+        if _ZERO <= byte <= _NINE:
+            level = int(byte) - _ZERO
+            while at < len(text) and _ZERO <= text[at] <= _NINE and level <= 255:
+                level, at = 10 * level + int(text[at]) - _ZERO, at + _ONE
+            if level > 255 or count == len(levels):
+                return False
+            levels[np.uint64(count)] = level
+            count, depths, used = count + 1, depths | depth, used | level
+        elif byte == _COMMA or byte <= _SPACE:
+            continue
+        elif byte == _OPEN and depth < 2:
+            depth, row_start = depth + 1, count
+        elif byte == _CLOSE and (depth == 1 or count - row_start == image.shape[1]):
+            depth -= 1
+        else:
+            return False
+    return count == len(levels) and 0 < depths < 3 and used > 1
 
 
 @inlined

@@ -1,4 +1,4 @@
-"""Characters that are cut out along their bounding box."""
+"""Characters that are cut out tightly, or not whole, and small empty cells."""
 
 import numpy as np
 import pytest
@@ -39,3 +39,10 @@ def test_a_small_empty_box_is_no_zero(bundled):
 @pytest.mark.parametrize("kind", [pictures.cell, pictures.sudoku])
 def test_the_lines_round_a_small_empty_cell_are_no_character(bundled, kind):
     assert np.mean(bundled.classify(small_and_empty(kind)).status == "blank") >= 0.9
+
+
+def test_a_stroke_that_runs_off_the_picture_stays_with_its_digit(bundled):
+    draw = ImageDraw.Draw(page := Image.new("L", (200, 200), 255))
+    draw.line([(70, 50), (55, 125), (122, 118)], 0, 5, "curve")
+    draw.line([(134, 60), (130, 200)], 0, 5)
+    assert bundled.classify(page).label == "4"

@@ -25,7 +25,7 @@ FASHION = Path("/usr/share/datasets/fashion-mnist")
 def test_mnist_is_read_surely_and_with_calibrated_confidence(bundled, data):
     summary = eigendigits.evaluate(data / "mnist", model=bundled).summary()
     assert summary["total"] - summary["correct"] <= 45
-    assert summary["by_status"]["ok"]["total"] >= 9600
+    assert summary["by_status"]["ok"]["total"] >= 9700
     assert summary["by_status"]["ok"]["error_rate"] <= 0.001
     assert summary["calibration_error"] <= 0.005
 
@@ -40,6 +40,11 @@ def test_clothes_are_not_ok(bundled):
 def test_what_is_not_a_digit_gets_little_confidence(bundled, small, kind):
     written = samples.inks(small.x_test[:20], small.y_test[:20])
     assert np.nanmean(bundled.classify(samples.not_digits(kind, written, 30)).confidence) < 0.15
+
+
+def test_noise_of_a_digits_size_and_place_is_not_ok(bundled):
+    noise = np.random.default_rng(0).integers(0, 256, (200, 20, 20), np.uint8)
+    assert "ok" not in bundled.classify(np.pad(noise, ((0, 0), (4, 4), (4, 4)))).status
 
 
 def test_confidence_falls_with_novelty_once_an_image_is_unfamiliar():

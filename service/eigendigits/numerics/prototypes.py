@@ -10,7 +10,7 @@ from eigendigits.numerics.kernels import inlined, kernel
 from eigendigits.numerics.products import squared_norms
 
 _FARTHEST = 30  # a squared distance past which likeness would lead to slow subnormal numbers
-_SHARPNESS = 3.0  # the squared distance, at the start, that the total variance counts for
+_SHARPNESS = 2.4  # the squared distance, at the start, that the total variance counts for
 _SMOOTHING = 0.02  # the share of each label that is spread over all the classes
 _RATES = 0.002, 0.007, 1.0  # Adam's largest steps for the metric, the centres and the votes
 _BATCH, _FEWEST_STEPS = 256, 300

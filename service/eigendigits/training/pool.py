@@ -73,7 +73,7 @@ class Pool:
         """A few named writers get more, not to be drowned; generated digits vary already."""
         real, named = self.is_real(rows), self.writers[rows] >= 0
         for_named = np.sqrt(real.sum() / max(named.sum(), 1)).clip(max=4)
-        for_generated = min(1, real.sum() / max((~real).sum(), 1)) / 4
+        for_generated = min(1, real.sum() / max((~real).sum(), 1)) / 2
         return np.select([named, real], [for_named, 1.0], for_generated)
 
     def _images(self, rows: Ints) -> Pixels:

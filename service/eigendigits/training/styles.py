@@ -16,6 +16,9 @@ from eigendigits.training.templates import CURLED_PRINT, HANDWRITTEN, PRINTED, R
 
 _CONTRAST = 1.8  # the most by which a stem is broader than a level stroke
 _OUT_OF_FOCUS = 0.04, 0.14  # σ, in heights of a digit
+# The share that an adaptive threshold makes black and white, which can hollow out a blurred 8:
+# its window's σ, in heights of a digit, and its offset, as a share of the deepest ink.
+_THRESHOLDED, _WINDOW, _OFFSET = 0.3, (0.08, 0.3), (0.2, 0.45)
 # Catmull-Rom: the weights of four successive points, at steps from the second to the third.
 _SPLINE = np.vander(np.linspace(0, 1, 4), 4) @ (
     np.array([[-1, 3, -3, 1], [2, -5, 4, -1], [-1, 0, 1, 0], [0, 2, 0, 0]]) / 2
@@ -56,6 +59,9 @@ def photograph_print(size: Size, count: int, rng: Generator) -> tuple[Pixels, li
         ink = blur(ink, BOX * side * rng.uniform(*_OUT_OF_FOCUS))
         grain = blur(rng.normal(0, 3, ink.shape), 0.8)
         paper = 180 - ink * (rng.uniform(35, 110) / ink.max()) + grain
+        if rng.random() < _THRESHOLDED:
+            around = blur(paper, BOX * side * rng.uniform(*_WINDOW))
+            paper = 255.0 * (paper > around - rng.uniform(*_OFFSET) * (around - paper).max())
         image, finding = read_ink(paper.astype(np.uint8), size)
         if finding == Finding.WRITING:
             images.append(image[None])

@@ -17,7 +17,7 @@ _MIDDLE = 0.1  # of the middle half that it inks, as the lines round an empty ce
 _RULE_BAND, _RULED = 8, 0.95  # the fraction at either side where a rule inks this share of rows
 _CORNERS = 2  # of its box that it may reach, as a 2 or a 7 does; a cell's paper reaches all
 _PAPER = 0.9  # the quantile of the paper that blur has not mixed with ink
-_MARGIN = 0.25  # of the height
+_MARGIN, _ROOM = 0.25, 0.12  # of the height: what is added, at a side that has less than this
 
 
 def with_paper(picture: Image.Image) -> Image.Image | None:
@@ -32,7 +32,11 @@ def with_paper(picture: Image.Image) -> Image.Image | None:
     if (is_dark := _fills(dark)) == _fills(~dark):
         return None
     paper = np.quantile(levels[dark != is_dark], _PAPER if is_dark else 1 - _PAPER)
-    return ImageOps.expand(grey, round(_MARGIN * picture.height), round(paper))
+    # Where there is room, a mark along the border is left of a rule, and must not pass for ink.
+    rows, columns = (dark == is_dark).nonzero()
+    gaps = columns.min(), rows.min(), grey.width - 1 - columns.max(), grey.height - 1 - rows.max()
+    margins = (round(_MARGIN * grey.height) * int(gap < _ROOM * grey.height) for gap in gaps)
+    return ImageOps.expand(grey, tuple(margins), round(paper))
 
 
 def _fills(inked: Bools) -> bool:

@@ -50,7 +50,7 @@ def test_a_digits_verdict_follows_its_probability(bundled, small):
     answers = bundled.classify(small.x_test, expected=7, top=10)
     for answer in answers:
         own = next(one.confidence for one in answer.top if one.label == "7")
-        assert (answer.verdict == "right") == (own >= 0.8 and answer.status != "unfamiliar")
+        assert (answer.verdict == "right") == (own >= 0.9 and answer.status != "unfamiliar")
         assert answer.verdict != "wrong" or own <= 0.005
     right = np.where(small.y_test == 7, "right", "wrong")
     assert np.mean(answers.verdict == right) > 0.95
@@ -67,6 +67,8 @@ def test_a_digits_verdict_follows_its_probability(bundled, small):
         ("/read?expected=42&candidates=42", FORTY_SEVEN, "unclear"),
         ("/read?expected=047", FORTY_SEVEN, "wrong"),
         ("/read?expected=47,0&format=number", FORTY_SEVEN, "right"),
+        ("/read?expected=7,000&format=number&decimal=point", SEVEN, "wrong"),
+        ("/read?expected=7,000&format=number&decimal=comma", SEVEN, "right"),
         ("/read?expected=42", [], "unclear"),
         ("/read?expected=4", FOUR + pens.placed(TWO, offset=(0, 200)), "unclear"),
         ("/classify?expected=2&labels=2", SEVEN, "wrong"),
@@ -80,9 +82,14 @@ def test_the_verdict(client, url, strokes, verdict):
 
 def test_a_number_that_may_be_meant_in_two_ways_is_unclear(reader):
     picture = printed("3,142")
-    for expected in "3142", "3.142":
+    for expected in "3142", 3.142:
         assert reader.read(picture, format="number", expected=expected).verdict == "unclear"
     assert reader.read(picture, format="number", decimal="comma", expected=3.142).verdict == "right"
+
+
+def test_a_float_is_taken_as_it_would_be_written(reader):
+    assert reader.read(strokes=FOUR, expected=8 / 2).verdict == "right"
+    assert reader.read(printed("0.3"), expected=0.1 + 0.2).verdict == "right"
 
 
 def test_a_row_of_boxes_is_judged(reader):
@@ -95,6 +102,9 @@ def test_a_row_of_boxes_is_judged(reader):
     [
         ("/classify?expected=42", "/read checks whole numbers"),
         ("/read?expected=", "give a number"),
+        ("/read?expected=7⁰", "give a number"),
+        ("/read?expected=7,000&format=number", "say which with decimal"),
+        ("/read?expected=1.2.3&format=number", "does not fit"),
         ("/read?expected=4x", "has 'x'"),
         ("/read?expected=4&format=99", "does not fit"),
         ("/read?expected=4&grid=auto", "one number"),

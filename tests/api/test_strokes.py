@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import eigendigits
@@ -56,6 +56,34 @@ def test_a_dot_is_a_stroke_of_one_point(reader):
     assert reader.read(strokes=[*FOUR, [[90, 98]], *pens.placed(TWO, 1, (115, 0))]).text == "4.2"
 
 
+@pytest.mark.parametrize("reach", [0, 10])
+def test_a_plain_1_close_to_a_digit_is_read_and_its_box_is_in_place(reader, reach):
+    reading = reader.read(strokes=[[[-15, -reach], [-15, 100 + reach]], *SEVEN])
+    assert (reading.text, reading.status) == ("17", "ok")
+    np.testing.assert_allclose(reading.characters[1].box[::2], (0, 60), atol=15)
+
+
+@given(
+    st.sampled_from([(TWO, "2"), (SEVEN, "7"), ([[[0, 0], [0, 100]]], "1")]),
+    st.floats(0.4, 1.3),
+    st.integers(75, 140),
+    st.integers(-80, 80),
+)
+def test_a_digit_that_is_small_or_off_the_line_is_never_left_out_silently(reader, more, size, x, y):
+    reading = reader.read(strokes=TWO + pens.placed(more[0], size, (x, y)), expected=2)
+    assert reading.verdict != "right"
+    assert reading.status != "ok" or reading.text != "2"
+
+
+def test_a_point_between_two_1s_is_never_left_out_silently(reader):
+    strokes = [[[0, 0], [0, 100]], [[25, 98]], [[50, 0], [50, 100]]]
+    assert reader.read(strokes=strokes, expected=11).verdict != "right"
+
+
+def test_a_stray_tap_far_from_the_writing_is_passed_over(reader):
+    assert reader.read(strokes=[[[-200, 20]], *FORTY_TWO], expected=42).verdict == "right"
+
+
 def test_lines_of_writing_are_each_drawn_at_the_usual_size(reader):
     rows = [stroke for n in range(8) for stroke in pens.placed(FORTY_TWO, 1, (0, 170 * n))]
     assert [number.text for number in reader.read(strokes=rows, all=True).numbers] == ["42"] * 8
@@ -88,9 +116,11 @@ def test_strokes_can_be_taught_and_kept_as_a_correction(client, corrections, bun
     [
         (None, 422, "a list of strokes"),
         (SEVEN[0], 422, "a list of strokes"),
-        ([[[1]]], 422, "a list of strokes"),
-        ([[{"x": 1, "y": 2}]], 422, "a list of strokes"),
+        ([[[1]]], 422, "not two numbers"),
+        ([[{"x": 1, "y": 2}]], 422, "not two numbers"),
         ([[["1", "2"]]], 422, "not two numbers"),
+        ({}, 422, "a list of strokes"),
+        ([[[0, 0]] * 999 + [["x" * 10**5, 0]]], 422, "not two numbers"),
         ([[[1, None]]], 422, "not two numbers"),
         ([[[1, [2]]]], 422, "not two numbers"),
         ([SEVEN], 422, "not two numbers"),
@@ -111,6 +141,8 @@ def test_a_mistake_is_named_and_spares_the_rest_of_a_batch(client, strokes, stat
     assert (bad["error"]["status"], good["label"]) == (status, "7")
 
 
+@example([[(1, 0), (1, 1e-320)]])
+@example([[(1e15, 0), (1e15, 1e-90)]])
 @given(st.lists(st.lists(st.tuples(st.floats(), st.floats()), max_size=4), max_size=3))
 def test_any_points_get_an_answer_or_a_clear_error(bundled, reader, strokes):
     if all(abs(value) <= 1e15 for stroke in strokes for point in stroke for value in point):

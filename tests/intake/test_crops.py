@@ -46,3 +46,11 @@ def test_a_stroke_that_runs_off_the_picture_stays_with_its_digit(bundled):
     draw.line([(70, 50), (55, 125), (122, 118)], 0, 5, "curve")
     draw.line([(134, 60), (130, 200)], 0, 5)
     assert bundled.classify(page).label == "4"
+
+
+@given(st.integers(30, 90), st.floats(0.15, 0.35), st.floats(0.25, 0.45), st.integers(20, 55))
+def test_a_soft_shadow_across_a_small_picture_is_no_1(bundled, side, left, width, depth):
+    shade = np.zeros((side, side))
+    shade[:, round(left * side) : round((left + width) * side)] = depth
+    paper = 235 - ndimage.gaussian_filter(shade, 0.05 * side)
+    assert bundled.classify(paper.astype(np.uint8)).status != "ok"

@@ -47,7 +47,7 @@ def threads(monkeypatch):
 
 
 def test_only_tiny_pictures_are_read_on_the_event_loop(client, small, pages, threads):
-    for picture in (small.x_test[0], pages[0]):
+    for picture in (~small.x_test[0], pages[0]):  # a model-ready one would need no intake
         for body in (picture_file(picture), npy_file(picture)):
             assert client.post("/classify", content=body).json()["label"] == "7"
     assert threads == ["MainThread", "MainThread", "fast", "fast"]

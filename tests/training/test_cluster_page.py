@@ -1,5 +1,7 @@
 """Naming clusters on their page, in a browser."""
 
+import json
+import re
 import shutil
 
 import numpy as np
@@ -36,7 +38,19 @@ def field(page, key):
 
 
 def saved(page):
-    return downloaded(page, page.get_by_role("button", name="Save names.csv").click)[1]
+    """Return the file without its last column, which says whose names they are."""
+    text = downloaded(page, page.get_by_role("button", name="Save names.csv").click)[1]
+    return re.sub(r',(clustering|"?c-[0-9a-f]{12}"?)(?=\r?\n)', "", text)
+
+
+def test_names_that_were_saved_for_other_clusters_are_refused(page, folder, tmp_path):
+    field(page, "2").fill("0")
+    field(page, "3").fill("6")
+    name, text = downloaded(page, page.get_by_role("button", name="Save names.csv").click)
+    cli("cluster", folder / "data.npz", "--clusters", 6, "--out", tmp_path / "other")
+    (tmp_path / "other" / name).write_bytes(text.encode())
+    run = cli("train", folder / "data.npz", "--from-clusters", tmp_path / "other")
+    assert (run.status, "saved for other clusters" in run.err) == (2, True)
 
 
 def test_names_typed_by_keyboard_alone_train_a_model_of_every_digit(page, folder, small, tmp_path):
@@ -53,7 +67,9 @@ def test_names_typed_by_keyboard_alone_train_a_model_of_every_digit(page, folder
         page.keyboard.press("Enter")
     expect(page.get_by_role("status")).to_have_text("6 of 6 named.")
     name, text = downloaded(page, lambda: page.keyboard.press("Enter"))
-    assert text == table_text(["cluster", "name"], zip(keys, names, strict=True))
+    clustering = [json.loads((folder / "out" / "source.json").read_text())["clustering"]] * 6
+    rows = zip(keys, names, clustering, strict=True)
+    assert text == table_text(["cluster", "name", "clustering"], rows)
 
     out = shutil.copytree(folder / "out", tmp_path / "out")
     (out / name).write_bytes(text.encode())

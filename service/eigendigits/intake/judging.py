@@ -41,7 +41,7 @@ _ALONG = np.linspace(0, 1, _SIDE)[:, None]
 _WIDEST, _LONGEST, _LOOP_COST = 1.7, 3.9, 0.5  # in sides; each loop past an 8's two costs length
 _BROAD, _BROADEST, _EVEN = 4, 8, 0.94  # half widths of a pen, in pixels; a broad pen's mean level
 # Of the least rectangle round it: its aspect, and the shares that it encloses and inks.
-_BOX_ASPECT, _BOX_AREA, _BOX_INK = 0.7, 0.92, 0.45
+_BOX_ASPECT, _BOX_AREA, _BOX_INK = 0.7, 0.935, 0.45
 _DIAGONAL = 0.55  # in sides: the least height and width of each stroke of a cross
 
 

@@ -15,6 +15,7 @@ _SPAN = 0.7  # of the picture's height, which the character spans
 _WHOLE = 0.9  # of all the ink, which it holds
 _MIDDLE = 0.1  # of the middle half that it inks, as the lines round an empty cell do not
 _RULE_BAND, _RULED = 8, 0.95  # the fraction at either side where a rule inks this share of rows
+_EVEN = 0.7  # of its widest row, which every row of a shadow across the picture has
 _CORNERS = 2  # of its box that it may reach, as a 2 or a 7 does; a cell's paper reaches all
 _PAPER = 0.9  # the quantile of the paper that blur has not mixed with ink
 _MARGIN, _ROOM = 0.25, 0.12  # of the height: what is added, at a side that has less than this
@@ -45,6 +46,9 @@ def _fills(inked: Bools) -> bool:
         return False
     middle = inked[tuple(slice(side // 4, side - side // 4) for side in inked.shape)]
     if middle.mean() < _MIDDLE or inked[[0, -1]][:, [0, -1]].sum() > _CORNERS:
+        return False
+    widths = inked.sum(axis=1)
+    if widths.min() > _EVEN * widths.max():
         return False
     side = inked.shape[1] // _RULE_BAND + 1
     if max(band.any(axis=1).mean() for band in (inked[:, :side], inked[:, -side:])) > _RULED:

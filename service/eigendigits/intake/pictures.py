@@ -42,7 +42,7 @@ class Pictures(NamedTuple):
 
 def picture_or_strokes(pictures: Any, strokes: Any) -> Any:
     """The keyword `strokes` stands for the picture {"strokes": …}."""
-    if (pictures is None) == (strokes is None):
+    if pictures is not None and strokes is not None:
         raise BadValueError("give either pictures or strokes")
     return pictures if strokes is None else {"strokes": strokes}
 

@@ -16,9 +16,9 @@ MAX_LENGTH = 2000
 """Of all strokes together, in heights of a line of writing."""
 
 _USAGE = "expected [[[x, y], …], …]: a list of strokes, each a list of points"
-_FARTHEST = 1e15
+_FARTHEST, _LEAST_HEIGHT = 1e15, 1e-100  # less than that is a dot
 _HEIGHT = 48  # pixels at which a line of writing is drawn
-_PEN, _MARGIN = 0.09, 0.4  # in heights of a line
+_PEN, _MARGIN = 0.09, 1  # in heights of a line; a 1 nearer to the edge passes for the side of a box
 _LONGEST = 30  # in heights of a line, as 40 characters are; what is flatter is drawn smaller
 _PIECE = 8  # pixels of a stroke that are drawn at a time, so that the work goes by its length
 
@@ -47,7 +47,8 @@ class Strokes:
         ends = np.concatenate(strokes)
         starts = np.concatenate([part for s in strokes for part in (s[:1], s[:-1])])
         low, extent = ends.min(axis=0), np.ptp(ends, axis=0)
-        height = max(_line_height(strokes), float(extent.max()) / _LONGEST) or 1
+        height = max(_line_height(strokes), float(extent.max()) / _LONGEST)
+        height = height if height > _LEAST_HEIGHT else 1
         if np.hypot(*(ends - starts).T).sum() > MAX_LENGTH * height:
             raise LimitError(f"has strokes more than {MAX_LENGTH:,} times as long as it is tall")
 
@@ -74,26 +75,31 @@ class Strokes:
 
 def _points(strokes: Any) -> list[Floats]:
     """Return x and y for each stroke that has any."""
-    try:
-        if len(strokes) > MAX_STROKES or sum(map(len, strokes)) > MAX_POINTS:
-            raise too_many()
-        lengths = {len(point) for stroke in strokes for point in stroke}
-        arrays = [np.array([(p[0], p[1]) for p in stroke]) for stroke in strokes if len(stroke)]
-    except (TypeError, LookupError):
-        raise BadValueError(f"has no list of strokes; {_USAGE}") from None
-    except ValueError:
-        raise BadValueError(f"has a point that is not two numbers; {_USAGE}") from None
-    if max(lengths, default=0) > MAX_VALUES:
+    if not (_is_list(strokes) and all(map(_is_list, strokes[: MAX_STROKES + 1]))):
+        raise BadValueError(f"has no list of strokes; {_USAGE}")
+    if len(strokes) > MAX_STROKES or sum(map(len, strokes)) > MAX_POINTS:
+        raise too_many()
+    points = [point for stroke in strokes for point in stroke]
+    if not all(
+        _is_list(p) and len(p) > 1 and _is_number(p[0]) and _is_number(p[1]) for p in points
+    ):
+        raise BadValueError(f"has a point that is not two numbers in a list; {_USAGE}")
+    if (most := max(map(len, points), default=0)) > MAX_VALUES:
         raise BadValueError(
-            f"has a point of {max(lengths)} values, where {MAX_VALUES} is the limit; if each "
+            f"has a point of {most} values, where {MAX_VALUES} is the limit; if each "
             "stroke is a list of xs and a list of ys, pair them up as [[x, y], …]"
         )
-    if not all(array.ndim == 2 and array.dtype.kind in "iuf" for array in arrays):
-        raise BadValueError(f"has a point that is not two numbers; {_USAGE}")
-    arrays = [array.astype(float) for array in arrays]
-    if not all((np.abs(array) <= _FARTHEST).all() for array in arrays):
+    if not all(-_FARTHEST <= p[axis] <= _FARTHEST for p in points for axis in (0, 1)):
         raise BadValueError(f"has a point that is not finite, or not within ±{_FARTHEST:g}")
-    return arrays
+    return [np.array([(p[0], p[1]) for p in stroke], float) for stroke in strokes if len(stroke)]
+
+
+def _is_list(given: Any) -> bool:
+    return isinstance(given, (list, tuple)) or (isinstance(given, np.ndarray) and given.ndim > 0)
+
+
+def _is_number(given: Any) -> bool:
+    return isinstance(given, (int, float, np.integer, np.floating))
 
 
 def too_many() -> LimitError:

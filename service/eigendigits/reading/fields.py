@@ -171,13 +171,9 @@ class ReadOptions(Struct, frozen=True):
         if self.form:
             self.refuse_field_options()
         if self.expected:
-            self._check_expected(self.expected)
-
-    def _check_expected(self, text: str) -> None:
-        if many := [name for name in ("grid", "all", "layout") if getattr(self.field, name)]:
-            raise BadValueError(f"expected is for one number, so it cannot go with {many[0]}")
-        if fault := self.field.format.fault(text):
-            raise BadValueError(f"expected is {text[:50]!r}, which {fault}")
+            if many := [name for name in ("grid", "all", "layout") if getattr(self.field, name)]:
+                raise BadValueError(f"expected is for one number, so it cannot go with {many[0]}")
+            self.expected.text(self.field.notation)  # refuses one that does not fit
 
     def refuse_field_options(self) -> None:
         """A form says these for each of its fields."""

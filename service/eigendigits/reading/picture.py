@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from eigendigits.arrays import Floats, Pixels
+from eigendigits.arrays import Floats, Ints, Pixels
 from eigendigits.encoding import data_url
 from eigendigits.errors import LimitError
 from eigendigits.intake.files import decode_image, opaque
@@ -42,9 +42,13 @@ class Frame(NamedTuple):
     size: tuple[int, int]
     scale: tuple[float, float]
     origin: tuple[float, float]
+    columns: Ints | None = None
 
     def box(self, bounds: Floats) -> Box:
         """Return bounds as a box of at least one pixel, in the picture as given."""
+        if self.columns is not None:
+            bounds = np.array(bounds, float)
+            bounds[::2] = np.interp(bounds[::2], range(len(self.columns)), self.columns)
         (width, height), (across, down) = self.size, self.scale
         left, top, right, bottom = map(round, (bounds * (self.scale * 2)).tolist())
         left, top = min(max(left, 0), width - 1), min(max(top, 0), height - 1)
@@ -63,6 +67,10 @@ class Grey(NamedTuple):
     """How many pixels of the picture as it was given make one of this, across and down."""
     origin: tuple[float, float] = (0, 0)
     """Where it starts, in its own pixels, if it is a part of the picture or drawn from strokes."""
+    is_drawn: bool = False
+    """Whether it is pen input."""
+    columns: Ints | None = None
+    """If its line has been spaced out, the column that each was before."""
 
     @property
     def size(self) -> tuple[int, int]:
@@ -72,7 +80,7 @@ class Grey(NamedTuple):
 
     @property
     def frame(self) -> Frame:
-        return Frame(self.size, self.scale, self.origin)
+        return Frame(self.size, self.scale, self.origin, self.columns)
 
     def within(self, region: Region | None) -> "Grey":
         if not region:
@@ -80,7 +88,7 @@ class Grey(NamedTuple):
         sides = np.multiply(region, self.image.size * 2)
         (left, top), (right, bottom) = map(int, sides[:2]), map(math.ceil, sides[2:])
         origin = self.origin[0] + left, self.origin[1] + top
-        return Grey(self.image.crop((left, top, right, bottom)), self.scale, origin)
+        return self._replace(image=self.image.crop((left, top, right, bottom)), origin=origin)
 
     def without(self, box: Box) -> "Grey":
         """Paint over a box, in the picture as given, with the usual grey of what is in it."""
@@ -108,7 +116,7 @@ class Grey(NamedTuple):
 def load_grey(picture: Picture, max_pixels: int = MAX_PIXELS) -> Grey:
     opened = open_picture(picture, max_pixels)
     if isinstance(picture, Strokes):
-        return Grey(opened, (picture.scale, picture.scale), picture.origin)
+        return Grey(opened, (picture.scale, picture.scale), picture.origin, is_drawn=True)
     if max(size := opened.size) > MAX_ASPECT * max(min(size), 1):
         raise LimitError(f"is too long and thin to read; the limit is {MAX_ASPECT} to 1")
     image = decode_image(opened, _LONGEST, own=opened is not picture, square=True)

@@ -28,6 +28,7 @@ from eigendigits.reading.forms.scoring import score_copy
 from eigendigits.reading.layouts import CrowdedError, Layout, NotFoundError, Offer
 from eigendigits.reading.locate import LOCATORS
 from eigendigits.reading.locate.detector import Detector
+from eigendigits.reading.pen import spaced_out, with_all_ink
 from eigendigits.reading.picture import Grey, load_grey
 from eigendigits.reading.recognise.attempt import Attempt
 from eigendigits.reading.recognise.recognizer import Recognizer
@@ -103,7 +104,13 @@ class Pipeline(NamedTuple):
             return self._read(part, replace(options, field=field))
 
         field, grey = options.field, grey.within(options.field.region)
-        return read_any_layout(read_as, grey, field) if field.layout else read_as(grey, field)
+        if field.layout:
+            return read_any_layout(read_as, grey, field)
+        reading = read_as(grey, field)
+        is_pen_line = grey.is_drawn and not field.has_layout
+        if is_pen_line and reading.needs_checking and (spaced := spaced_out(grey)):
+            return max(reading, read_as(spaced, field), key=lambda one: one.confidence or 0)
+        return reading
 
     def _read(self, grey: Grey, options: ReadOptions) -> Reading:
         field, scorer = options.field, Scorer(self.trust, self.model, grey.frame, options)
@@ -111,6 +118,8 @@ class Pipeline(NamedTuple):
             if not (attempts := self.find(grey.image, field, options.top or 1)):
                 return scorer.blank()
             best, checked = attempts[0], check(attempts, field)
+            if grey.is_drawn and not field.has_layout:
+                checked = [one and with_all_ink(one, grey.image, field.allowed) for one in checked]
             if field.grid and field.ocr:
                 checked = with_words(best, checked, field)
             return scorer.score(best, checked)

@@ -30,6 +30,8 @@ class Source(BaseModel, frozen=True, defer_build=True):
     count: int
     fingerprint: str
     mixed: list[int] = []
+    clustering: str = ""
+    """A digest of the clusters, which the page puts in the names that it saves."""
     checksums: dict[str, str] = {}
     """The SHA-256 of each file as it was written, which shows whether it has been edited."""
 
@@ -63,10 +65,11 @@ def write_folder(
     """Write the four files. `given` is the data as it was read, blank pictures included."""
     fingerprint = _fingerprint(given)
     grouping = clusters.members.tobytes() + clusters.parts.part.tobytes()
+    clustering = f"c-{_checksum(fingerprint.encode() + grouping)[:12]}"  # text to a spreadsheet
     texts = {
         ASSIGNMENTS: tables.assignments_text(clusters),
         NAMES: tables.blank_form(clusters.shares.shape[1]),
-        PAGE: naming_page(clusters, command, _checksum(fingerprint.encode() + grouping)),
+        PAGE: naming_page(clusters, command, clustering),
     }
     files = {name: text.encode(errors="backslashreplace") for name, text in texts.items()}
     source = Source(
@@ -76,6 +79,7 @@ def write_folder(
         count=len(given),
         fingerprint=fingerprint,
         mixed=clusters.mixed,
+        clustering=clustering,
         checksums={name: _checksum(content) for name, content in files.items()},
     )
     files[SOURCE] = f"{source.model_dump_json(indent=2)}\n".encode()
@@ -88,6 +92,10 @@ def read_named(data: Path, folder: Path, split: Split | None, size: Size | None)
     source = _read_source(folder)
     rows, members, typicality = tables.read_assignments(folder / ASSIGNMENTS, source.count)
     names = tables.read_names(folder / NAMES)
+    if tables.read_clusterings(folder / NAMES) - {source.clustering}:
+        raise DatasetError(
+            f"{folder / NAMES} was saved for other clusters; name these in {folder / PAGE}"
+        )
     keys = _keys(folder, rows, members, names)
     if len(set(names.values())) < 2:
         raise DatasetError(

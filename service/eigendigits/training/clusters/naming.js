@@ -65,7 +65,9 @@ naming.addEventListener("keydown", (event) => {
 });
 
 save.addEventListener("click", () => {
-  saveFile(new File([csvText([["cluster", "name"], ...namedRows()])], "names.csv", { type: "text/csv" }));
+  // Every download has this name, so each says which clustering it is for.
+  const rows = namedRows().map((row) => [...row, naming.dataset.digest]);
+  saveFile(new File([csvText([["cluster", "name", "clustering"], ...rows])], "names.csv", { type: "text/csv" }));
   show("Move names.csv from your downloads to this page's folder.");
 });
 

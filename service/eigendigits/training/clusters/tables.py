@@ -84,6 +84,13 @@ def read_names(path: Path) -> dict[int | str, str]:
     return names
 
 
+def read_clusterings(path: Path) -> set[str]:
+    """Return those that a file of names says it is for. One that was typed names none."""
+    header, *rows = [[cell.strip() for cell in row] for _, row in read_rows(path)]
+    column = header.index("clustering") if "clustering" in header else None
+    return set() if column is None else {row[column] for row in rows if row[column:]} - {""}
+
+
 def _whole(cell: str, place: str, column: str) -> int:
     # 1.000 is refused, since it may mean a thousand.
     if re.fullmatch(r"\d{1,9}([.,]0{1,2})?|\d([.,]\d+)?[eE]\+0\d", cell):

@@ -280,7 +280,7 @@ def _record(parent: Reader, taught: list[str], validation: Validation, seed: int
         "count": before.count + len(taught),
         "taught": before.taught + len(taught),
         "fingerprint": hashlib.sha256(f"{before.fingerprint}{taught}".encode()).hexdigest(),
-        "samples": before.samples + [entry[:12] for entry in taught[:48]],
+        "samples": before.samples + [entry[:12] for entry in taught],
     }
     return Record(
         seed=seed,

@@ -182,7 +182,8 @@ def _pen_input(text: memoryview) -> Raw:
 
 def _strokes(text: Raw, size: Size) -> Picture:
     """The values are counted before any becomes a Python object."""
-    if (encoded := bytes(text)).count(b",") > MAX_VALUES * MAX_POINTS + MAX_STROKES:
+    encoded = bytes(text)
+    if sum(map(encoded.count, (b",", b"[", b"{"))) > (MAX_VALUES + 1) * (MAX_POINTS + MAX_STROKES):
         return too_many()
     picture = one_picture({"strokes": decode_json(encoded, _ANYTHING)}, size)
     return picture.anew() if isinstance(picture, EigenDigitsError) else picture

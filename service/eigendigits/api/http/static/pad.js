@@ -3,6 +3,7 @@
 import { handwriting, toPath } from "./samples.js";
 
 const SHOWN_SCALE = 6;
+const TAP = 3;
 const PAUSE_MS = 120;
 
 // Fires "begin" when a fresh drawing starts, "input" as it grows, and "change" when the pen lifts.
@@ -47,7 +48,9 @@ export class Pad extends EventTarget {
   // As the service takes it. One decimal is ample, and keeps a curl line short.
   toInput() {
     const rounded = (point) => point.map((value) => Math.round(10 * value) / 10);
-    return { strokes: this.#strokes.map((points) => points.map(rounded)) };
+    // The service knows no scale, so to it a tap that slips would be a 1.
+    const isTap = ([[x, y], ...rest]) => rest.every(([u, v]) => Math.hypot(u - x, v - y) < TAP);
+    return { strokes: this.#strokes.map((points) => (isTap(points) ? points.slice(0, 1) : points).map(rounded)) };
   }
 
   #paint() {

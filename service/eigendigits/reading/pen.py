@@ -1,0 +1,63 @@
+"""A line of pen input. All its ink is writing, and columns of clean paper part its marks."""
+
+import numpy as np
+from PIL import Image
+
+from eigendigits.arrays import Ints
+from eigendigits.reading.checks import Checked
+from eigendigits.reading.picture import Grey
+from eigendigits.reading.recognise.alphabet import FILLER
+from eigendigits.reading.recognise.decoding import place
+from eigendigits.reading.recognise.format import Format
+from eigendigits.reading.recognise.notation import Meaning
+
+# In heights of the tallest mark.
+_DOT, _STRAY = 0.2, 1  # a dot's size, and the distance from which it is a stray tap
+_FILLER = 0.35  # a closing dash or = is lower
+_LEAST_GAP = 0.25
+_OPEN_FOUR = 0.25  # the most that its two strokes stand apart
+
+
+def spaced_out(grey: Grey) -> Grey | None:
+    """Widen the narrow gaps, if there are any: a 1 close to a digit passes for a part of it."""
+    lefts, rights, heights = _marks(grey.image)
+    repeats = np.ones(grey.image.width, int)
+    lacks = _LEAST_GAP * heights.max(initial=0) - (lefts[1:] - rights[:-1])
+    repeats[rights[:-1]] += lacks.clip(0).astype(int)
+    if repeats.max() == 1:
+        return None
+    columns = np.arange(len(repeats)).repeat(repeats)
+    pixels = np.array(grey.image)
+    pixels[:, repeats > 1] = 255
+    return grey._replace(image=Image.fromarray(pixels[:, columns]), columns=columns)
+
+
+def with_all_ink(checked: Checked, picture: Image.Image, format: Format) -> Checked:
+    """Doubt a text that has no symbol for some mark."""
+    read = checked.transcript
+    if checked.fault or checked.doubt or not read.hypotheses:
+        return checked
+    lefts, rights, heights = _marks(picture)
+    symbols = read.best.symbols
+    spelling = read.best._replace(meaning=Meaning("", range(len(symbols))))
+    centres = place(read.frames, format, spelling)[1][:, 0:4:2].mean(axis=1)
+    owners = np.maximum(lefts - centres[:, None], centres[:, None] - rights).argmin(axis=1)
+    # From each mark to that of each symbol.
+    gaps = np.maximum(lefts[:, None] - rights[owners], lefts[owners] - rights[:, None])
+    gaps, is_last = gaps / heights.max(), np.arange(len(lefts)) > owners.max()
+    is_dot = np.maximum(heights, rights - lefts) < _DOT * heights.max()
+
+    explained = np.isin(np.arange(len(lefts)), owners)
+    explained |= is_dot & (is_last | (gaps.min(axis=1) > _STRAY))
+    explained |= ~is_dot & ((gaps < _OPEN_FOUR) & np.equal(symbols, "4")).any(axis=1)
+    if "".join(read.frames.spelled).endswith(tuple(FILLER)):
+        explained |= is_last & (heights < _FILLER * heights.max())
+    return checked if explained.all() else checked._replace(doubt="a stroke may have been left out")
+
+
+def _marks(picture: Image.Image) -> tuple[Ints, Ints, Ints]:
+    """Return where each begins and ends along the line, and its height."""
+    inked = np.asarray(picture) < 128
+    ends = np.flatnonzero(np.diff(inked.any(axis=0), prepend=False, append=False)).reshape(-1, 2)
+    heights = [np.ptp(inked[:, left:right].nonzero()[0]) + 1 for left, right in ends]
+    return ends[:, 0], ends[:, 1], np.array(heights, int)

@@ -7,7 +7,7 @@ Verdict: TypeAlias = Literal["right", "wrong", "unclear"]
 EXPECTED = "Adds `verdict`: whether this text is written."
 
 # Few misreadings give just the expected text, but any of them makes a right answer look wrong.
-_SURELY_RIGHT, _SURELY_WRONG = 0.9, 0.995
+_SURELY_RIGHT, _SURELY_WRONG = 0.8, 0.995
 
 
 def verdict(expected: float, others: float) -> Verdict:

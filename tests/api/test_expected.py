@@ -50,7 +50,7 @@ def test_a_digits_verdict_follows_its_probability(bundled, small):
     answers = bundled.classify(small.x_test, expected=7, top=10)
     for answer in answers:
         own = next(one.confidence for one in answer.top if one.label == "7")
-        assert (answer.verdict == "right") == (own >= 0.9 and answer.status != "unfamiliar")
+        assert (answer.verdict == "right") == (own >= 0.8 and answer.status != "unfamiliar")
         assert answer.verdict != "wrong" or own <= 0.005
     right = np.where(small.y_test == 7, "right", "wrong")
     assert np.mean(answers.verdict == right) > 0.95

@@ -66,7 +66,7 @@ def test_a_plain_1_close_to_a_digit_is_read_and_its_box_is_in_place(reader, reac
 @given(
     st.sampled_from([(TWO, "2"), (SEVEN, "7"), ([[[0, 0], [0, 100]]], "1")]),
     st.floats(0.4, 1.3),
-    st.integers(75, 140),
+    st.integers(82, 140),  # nearer, the pen may join them
     st.integers(-80, 80),
 )
 def test_a_digit_that_is_small_or_off_the_line_is_never_left_out_silently(reader, more, size, x, y):

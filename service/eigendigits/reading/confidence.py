@@ -173,16 +173,19 @@ class Scorer(NamedTuple):
         reading.value = _value(best.text) if format.has_value else None
         reading.unit, reading.top = best.meaning.unit, ranked if self.options.top else None
         if self.options.expected and not (fault or doubt):
-            reading.verdict = self._verdict(self.options.expected, layout, read)
+            reading.verdict = self._verdict(self.options.expected, layout, read, confidence)
         return reading
 
-    def _verdict(self, expected: Expected, layout: Layout, read: Transcript) -> Verdict:
+    def _verdict(
+        self, expected: Expected, layout: Layout, read: Transcript, confidence: float
+    ) -> Verdict:
         field = self.options.field
         probability = expected.probability(read, field.notation, field.allowed.is_listed)
-        chance = self.trust.confidence(probability, Case.of(layout, field.notation))
-        is_written = chance_of_writing(layout) * (1 - read.empty)
+        calibrated = partial(self.trust.confidence, case=Case.of(layout, field.notation))
+        is_written = chance_of_writing(layout)
+        others = is_written * (1 - read.empty) * (1 - calibrated(probability))
         is_read = expected.is_same(read.best.text, field.notation)
-        found = verdict(is_written * chance, is_written * (1 - chance))
+        found = verdict(min(calibrated(is_written * probability), confidence), others)
         return found if is_read == (found == "right") else "unclear"
 
     def place(self, reading: Reading, corners: Floats) -> None:

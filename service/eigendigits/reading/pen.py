@@ -1,9 +1,12 @@
 """A line of pen input. All its ink is writing, and columns of clean paper part its marks."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from PIL import Image
 
-from eigendigits.arrays import Ints
+from eigendigits.arrays import Bools, Ints
+from eigendigits.intake.components import Components
 from eigendigits.reading.checks import Checked
 from eigendigits.reading.picture import Grey
 from eigendigits.reading.recognise.alphabet import FILLER
@@ -13,9 +16,10 @@ from eigendigits.reading.recognise.notation import Meaning
 
 # In heights of the tallest mark.
 _DOT, _STRAY = 0.2, 1  # a dot's size, and the distance from which it is a stray tap
+_TALL = 0.55
 _FILLER = 0.35  # a closing dash or = is lower
-_LEAST_GAP = 0.25
-_OPEN_FOUR = 0.25  # the most that its two strokes stand apart
+_LEAST_GAP = 0.3
+_OPEN_FOUR = 0.35  # the most that its two strokes stand apart
 
 
 def spaced_out(grey: Grey) -> Grey | None:
@@ -23,7 +27,7 @@ def spaced_out(grey: Grey) -> Grey | None:
     lefts, rights, heights = _marks(grey.image)
     repeats = np.ones(grey.image.width, int)
     lacks = _LEAST_GAP * heights.max(initial=0) - (lefts[1:] - rights[:-1])
-    repeats[rights[:-1]] += lacks.clip(0).astype(int)
+    repeats[(rights[:-1] + lefts[1:]) // 2] += lacks.clip(0).astype(int)
     if repeats.max() == 1:
         return None
     columns = np.arange(len(repeats)).repeat(repeats)
@@ -52,12 +56,28 @@ def with_all_ink(checked: Checked, picture: Image.Image, format: Format) -> Chec
     explained |= ~is_dot & ((gaps < _OPEN_FOUR) & np.equal(symbols, "4")).any(axis=1)
     if "".join(read.frames.spelled).endswith(tuple(FILLER)):
         explained |= is_last & (heights < _FILLER * heights.max())
-    return checked if explained.all() else checked._replace(doubt="a stroke may have been left out")
+    if explained.all() and not _has_tall_pieces_to_spare(picture, symbols):
+        return checked
+    return checked._replace(doubt="a stroke may have been left out")
+
+
+def _has_tall_pieces_to_spare(picture: Image.Image, symbols: Sequence[str]) -> bool:
+    """Digits that lean over one another share columns, but seldom touch."""
+    inked = _cores(picture)
+    heights = Components(inked, inked.view(np.uint8)).height
+    room = sum(len(symbol) + (symbol == "4") for symbol in symbols if symbol not in ".,-")
+    return bool(np.count_nonzero(heights > _TALL * heights.max()) > room)
 
 
 def _marks(picture: Image.Image) -> tuple[Ints, Ints, Ints]:
     """Return where each begins and ends along the line, and its height."""
-    inked = np.asarray(picture) < 128
+    inked = _cores(picture)
     ends = np.flatnonzero(np.diff(inked.any(axis=0), prepend=False, append=False)).reshape(-1, 2)
     heights = [np.ptp(inked[:, left:right].nonzero()[0]) + 1 for left, right in ends]
     return ends[:, 0], ends[:, 1], np.array(heights, int)
+
+
+def _cores(picture: Image.Image) -> Bools:
+    """Return the ink less a pixel at either side, so that marks that all but touch are parted."""
+    inked = np.asarray(picture) < 128
+    return np.asarray(inked & np.roll(inked, 1, axis=1) & np.roll(inked, -1, axis=1))

@@ -67,7 +67,7 @@ def _members(regions: Components, main: int) -> Bools:
         written &= ~regions.around(main)
     (rows, columns), (height, width) = regions.box(main), regions.map.shape
     margin = min(rows.start, columns.start, height - rows.stop, width - columns.stop)
-    if margin > _ROOM * min(height, width):
+    if margin > _ROOM * min(height, width) and regions.cut.any():
         written &= ~regions.cut | _run_off(regions, main)
     filled = regions.area > _BUTTON_FILL * regions.height * regions.width
     written &= ~(

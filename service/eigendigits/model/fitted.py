@@ -17,7 +17,7 @@ from eigendigits.intake.preprocess import Errors, Normalize, Prepared
 from eigendigits.model import pipeline
 from eigendigits.model.answers import Answer, Answers, Candidate, Neighbor, Reconstruction
 from eigendigits.model.base import Fitted
-from eigendigits.model.calibration import ERROR, STATUSES, UNCERTAIN, Decision, Evidence
+from eigendigits.model.calibration import ERROR, STATUSES, UNCERTAIN, Decision
 from eigendigits.model.recipe import Recipe
 from eigendigits.numerics.rounding import reported
 from eigendigits.numerics.threads import map_rows
@@ -122,7 +122,9 @@ class Model(Fitted[Recipe]):
         if batch.failures:
             answers.codes[list(batch.failures)] = ERROR
         if expected is not None:
-            answers.verdict = self._verdicts(str(expected), evidence, batch, answers)
+            # All classes count, since `labels` draws any writing towards those that it allows.
+            free = decision if allowed is None else recipe.trust.decide(evidence, batch.findings)
+            answers.verdict = self._verdicts(str(expected), free.shares, answers.codes)
         if top:
             answers.top = self._top(evidence.scores, decision, allowed, _count("top", top))
         if neighbors:
@@ -260,17 +262,13 @@ class Model(Fitted[Recipe]):
             )
         return np.array([label in wanted for label in self.classes])
 
-    def _verdicts(
-        self, expected: str, evidence: Evidence, batch: Prepared, answers: Answers
-    ) -> list[Verdict]:
-        """All classes count, since `labels` draws any writing towards those that it allows."""
+    def _verdicts(self, expected: str, shares: Floats, statuses: Array) -> list[Verdict]:
         if expected not in self.classes:
             raise BadValueError(
                 f"expected is {expected[:40]!r}; {self.identity} knows "
                 f"{', '.join(self.classes)[:200]}, and /read checks whole numbers"
             )
-        shares = self.recipe.trust.decide(evidence, batch.findings).shares
-        shares[answers.codes > UNCERTAIN] = 0
+        shares = np.where(statuses[:, None] > UNCERTAIN, 0, shares)
         own = shares[:, self.classes.index(expected)]
         return list(map(verdict, own.tolist(), (shares.sum(axis=1) - own).tolist()))
 

@@ -14,7 +14,7 @@ from eigendigits.identity import Identity
 from eigendigits.numerics.rounding import reported
 from eigendigits.reading.checks import Checked
 from eigendigits.reading.choose import SURE_SCORE
-from eigendigits.reading.expected import Expected
+from eigendigits.reading.expected import Expected, are_same, probability_of
 from eigendigits.reading.fields import ReadOptions
 from eigendigits.reading.layouts import FreeLine, Layout, bounds
 from eigendigits.reading.ocr import Words
@@ -180,11 +180,12 @@ class Scorer(NamedTuple):
         self, expected: Expected, layout: Layout, read: Transcript, confidence: float
     ) -> Verdict:
         field = self.options.field
-        probability = expected.probability(read, field.notation, field.allowed.is_listed)
+        text = expected.text(field.notation)
+        probability = probability_of(text, read, field.notation, field.allowed.is_listed)
         calibrated = partial(self.trust.confidence, case=Case.of(layout, field.notation))
         is_written = chance_of_writing(layout)
         others = is_written * (1 - read.empty) * (1 - calibrated(probability))
-        is_read = expected.is_same(read.best.text, field.notation)
+        is_read = are_same(text, read.best.text, field.notation)
         found = verdict(min(calibrated(is_written * probability), confidence), others)
         return found if is_read == (found == "right") else "unclear"
 

@@ -41,16 +41,18 @@ class Expected(NamedTuple):
             raise BadValueError(f"{about} {fault}")
         return text
 
-    def probability(self, read: Transcript, format: Format, has_candidates: bool) -> float:
-        """Candidates do not count, since they draw any writing towards themselves."""
-        ranked = [] if has_candidates else self._among(read.hypotheses, format)
-        ranked = ranked or self._among(decode(read.frames, format, _SEARCHED).hypotheses, format)
-        return min(sum(one.probability for one in ranked), 1)
 
-    def is_same(self, text: str, format: Format) -> bool:
-        """Where the text has a value, 3.50 is 3,5."""
-        ours, theirs = format.key(self.text(format)), format.key(text)
-        return Decimal(ours) == Decimal(theirs) if format.has_value else ours == theirs
+def probability_of(text: str, read: Transcript, format: Format, has_candidates: bool) -> float:
+    """Candidates do not count, since they draw any writing towards themselves."""
 
-    def _among(self, hypotheses: list[Hypothesis], format: Format) -> list[Hypothesis]:
-        return [one for one in hypotheses if self.is_same(one.text, format)]
+    def among(hypotheses: list[Hypothesis]) -> list[float]:
+        return [one.probability for one in hypotheses if are_same(text, one.text, format)]
+
+    found = [] if has_candidates else among(read.hypotheses)
+    return min(sum(found or among(decode(read.frames, format, _SEARCHED).hypotheses)), 1)
+
+
+def are_same(text: str, other: str, format: Format) -> bool:
+    """Where texts have a value, 3.50 is 3,5."""
+    ours, theirs = format.key(text), format.key(other)
+    return Decimal(ours) == Decimal(theirs) if format.has_value else ours == theirs

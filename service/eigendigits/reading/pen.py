@@ -24,7 +24,7 @@ _OPEN_FOUR = 0.35  # the most that its two strokes stand apart
 
 def spaced_out(grey: Grey) -> Grey | None:
     """Widen the narrow gaps, if there are any: a 1 close to a digit passes for a part of it."""
-    lefts, rights, heights = _marks(grey.image)
+    lefts, rights, heights = _marks(_cores(grey.image))
     repeats = np.ones(grey.image.width, int)
     lacks = _LEAST_GAP * heights.max(initial=0) - (lefts[1:] - rights[:-1])
     repeats[(rights[:-1] + lefts[1:]) // 2] += lacks.clip(0).astype(int)
@@ -41,7 +41,7 @@ def with_all_ink(checked: Checked, picture: Image.Image, format: Format) -> Chec
     read = checked.transcript
     if checked.fault or checked.doubt or not read.hypotheses:
         return checked
-    lefts, rights, heights = _marks(picture)
+    lefts, rights, heights = _marks(inked := _cores(picture))
     symbols = read.best.symbols
     spelling = read.best._replace(meaning=Meaning("", range(len(symbols))))
     centres = place(read.frames, format, spelling)[1][:, 0:4:2].mean(axis=1)
@@ -56,22 +56,20 @@ def with_all_ink(checked: Checked, picture: Image.Image, format: Format) -> Chec
     explained |= ~is_dot & ((gaps < _OPEN_FOUR) & np.equal(symbols, "4")).any(axis=1)
     if "".join(read.frames.spelled).endswith(tuple(FILLER)):
         explained |= is_last & (heights < _FILLER * heights.max())
-    if explained.all() and not _has_tall_pieces_to_spare(picture, symbols):
+    if explained.all() and not _has_tall_pieces_to_spare(inked, symbols):
         return checked
     return checked._replace(doubt="a stroke may have been left out")
 
 
-def _has_tall_pieces_to_spare(picture: Image.Image, symbols: Sequence[str]) -> bool:
+def _has_tall_pieces_to_spare(inked: Bools, symbols: Sequence[str]) -> bool:
     """Digits that lean over one another share columns, but seldom touch."""
-    inked = _cores(picture)
     heights = Components(inked, inked.view(np.uint8)).height
     room = sum(len(symbol) + (symbol == "4") for symbol in symbols if symbol not in ".,-")
     return bool(np.count_nonzero(heights > _TALL * heights.max()) > room)
 
 
-def _marks(picture: Image.Image) -> tuple[Ints, Ints, Ints]:
+def _marks(inked: Bools) -> tuple[Ints, Ints, Ints]:
     """Return where each begins and ends along the line, and its height."""
-    inked = _cores(picture)
     ends = np.flatnonzero(np.diff(inked.any(axis=0), prepend=False, append=False)).reshape(-1, 2)
     heights = [np.ptp(inked[:, left:right].nonzero()[0]) + 1 for left, right in ends]
     return ends[:, 0], ends[:, 1], np.array(heights, int)

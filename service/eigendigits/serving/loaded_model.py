@@ -48,7 +48,7 @@ class LoadedModel:
     def _warm_digit_model(self, model: Model) -> None:
         page = np.full((400, 400), 255, np.uint8)
         page[150:250, 198:202] = page[300:302] = 0  # a 1 above a ruled line
-        model.prepare([page, np.zeros(model.size, np.uint8), {"strokes": [[(0, 0)]]}], "always")
+        model.prepare([page, np.zeros(model.size, np.uint8)], "always")
         pair = model.prepare(np.tile(model.mean.clip(0, 255), (2, 1)))
         self.seconds = min(repeat(lambda: model.answer(pair), timer=thread_time, number=1)) / 2
         model.classify(np.zeros(model.size, np.uint8), neighbors=1)

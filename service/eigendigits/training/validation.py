@@ -55,8 +55,8 @@ def validate(
         return trust, Validation(method="none: one image a class", held_out=0)
     method = f"{len(folds)} of {trust.folds} stratified folds"
     figures = _figures(method, trust, evidence, labels[rows], writers[rows])
-    hashes, classes = image_hashes(pool.examples.images), pool.examples.classes
-    held_out = (hashes[row] + classes[pool.labels[row]] for row in sample[rows])
+    hashes, classes = image_hashes(pool.examples.images[sample[rows]]), pool.examples.classes
+    held_out = (own + classes[label] for own, label in zip(hashes, labels[rows], strict=True))
     return trust, figures.model_copy(update={"fingerprint": unordered_fingerprint(held_out)})
 
 

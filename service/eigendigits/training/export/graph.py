@@ -61,4 +61,4 @@ def _looks_ready(images: Tensor, size: Size) -> Tensor:
     has_paper = (images > 0.0).astype(float).sum(1, 2) < NOISE_COVER * box
     is_smooth = abs(images[:, :, 1:] - images[:, :, :-1]).sum(1, 2) < NOISE_STEPS * 255 * rows
     fits = (span > _LEAST_SPAN) & (span < _MOST_SPAN) & centred
-    return (images.max(1, 2) >= _BRIGHT) & fits & op("Or", has_paper, is_smooth)
+    return (images.max(1, 2) >= _BRIGHT) & fits & (has_paper | is_smooth)
